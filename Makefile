@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# .venv has a build of ROS 2 of its own. A sourced ROS installation must not leak into it.
+ROS_PREFIXES := $(subst :, ,$(AMENT_PREFIX_PATH):$(COLCON_PREFIX_PATH)) /opt/ros
+LIBRARIES := $(filter-out $(addsuffix /%,$(ROS_PREFIXES:/=)),$(subst :, ,$(LD_LIBRARY_PATH)))
+SPACE := $(subst ,, )
+override LD_LIBRARY_PATH := $(subst $(SPACE),:,$(LIBRARIES))
+export LD_LIBRARY_PATH
+unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_PACKAGE_PATH
+unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: demo test lint bench gpu-check
+.NOTPARALLEL:
+
+demo: .venv/has-ros
+	$(BIN)/contactsim demo
+
+test: .venv/has-ros .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-ros .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-ros .venv/has-bench
+	$(BIN)/python -m benchmarks
+
+# A GPU host that already has CuPy and Numba needs nothing installed.
+gpu-check:
+	@if $(PYTHON) -c 'import cupy, numba_cuda, scipy' 2>/dev/null; then python=$(PYTHON); \
+	else $(MAKE) .venv/has-cuda || exit; python=$(BIN)/python; fi; \
+	$$python -m contactsim.cuda.check test/data/problems/*.npz
+
+.venv/has-%: setup.py constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \
+		"contactsim needs Python 3.11 to 3.13; choose one with: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,3 @@
+from contactsim.cli.main import main
+
+main()

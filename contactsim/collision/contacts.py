@@ -1,0 +1,102 @@
+"""The list of contacts, and how each inherits from the last step's."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
+
+CONTACT_POINT = np.dtype(
+    [
+        ("shape_a", int),  # the lower index; the soft one, if either is
+        ("shape_b", int),
+        ("nodes", int, 3),  # of a soft A: the point is at these nodes, with these weights
+        ("weights", float, 3),
+        ("point", float, 3),  # on A's surface, at the start of the step
+        ("normal", float, 3),  # from B toward A
+        ("gap", float),  # m, at the start of the step; negative in overlap
+        ("travel", float, 3),  # m, how far the point is expected to move in the step
+        ("approach", float),  # m/s, the closing speed before the solve
+        # The rest is inherited, and then updated by the step.
+        ("impulse", float, 3),  # N s, on A, in world axes
+        ("rebound", float),  # m/s, the parting speed owed to an impact
+        ("slip", float),  # m, slid while loaded
+        ("sticking", bool),
+    ],
+    align=True,
+)
+
+
+class ContactList(NamedTuple):
+    """Contacts in order of their pair of shapes."""
+
+    items: Array  # (capacity,) of CONTACT_POINT
+    count: Array  # (1,): how many there are, which is more than the capacity if they did not fit
+
+
+class Pair(NamedTuple):
+    """Two shapes that may meet within the step."""
+
+    a: int
+    b: int
+    slack: float  # m: how much nearer than their present velocities say the step may bring them
+    timestep: float
+
+
+def make_contact_list(capacity: int) -> ContactList:
+    return ContactList(np.zeros(capacity, CONTACT_POINT), np.zeros(1, int))
+
+
+@inlined
+def may_close(pair: Pair, gap: float, normal: Vec3, relative_velocity: Vec3) -> bool:
+    return gap + pair.timestep * min(dot(relative_velocity, normal), 0.0) < pair.slack
+
+
+@compiled
+def append(
+    pair: Pair, point: Vec3, normal: Vec3, gap: float, speeds: tuple[Vec3, Vec3], out: ContactList
+) -> Record:
+    """Add a contact whose two sides move at `speeds`. Past the capacity it is only counted."""
+    contact = out.items[min(out.count[0], len(out.items) - 1)]
+    out.count[0] += 1
+    contact.shape_a, contact.shape_b, contact.gap = pair.a, pair.b, gap
+    contact.approach = dot(speeds[1] - speeds[0], normal)
+    contact.rebound = contact.slip = 0.0
+    put(contact.point, point)
+    put(contact.normal, normal)
+    put(contact.travel, speeds[0] * pair.timestep)
+    put(contact.impulse, ZERO)
+    return contact
+
+
+@compiled
+def inherit(previous: ContactList, current: ContactList) -> None:
+    """Each contact that bore load hands it to the nearest new contact of the same pair.
+
+    So the total carries over whatever happens to the patch, and no distance has to be tuned.
+    """
+    first, count = 0, current.count[0]
+    for i in range(previous.count[0]):
+        old = previous.items[i]
+        if dot(vec(old.impulse), vec(old.normal)) <= 0.0:
+            continue
+        while first < count and _pair_key(current.items[first]) < _pair_key(old):
+            first += 1
+        expected, nearest, least = vec(old.point) + vec(old.travel), -1, math.inf
+        for j in range(first, count):
+            if _pair_key(current.items[j]) != _pair_key(old):
+                break
+            offset = vec(current.items[j].point) - expected
+            if dot(offset, offset) < least:
+                nearest, least = j, dot(offset, offset)
+        if nearest >= 0:
+            heir = current.items[nearest]
+            put(heir.impulse, vec(heir.impulse) + vec(old.impulse))
+            heir.rebound, heir.slip = max(heir.rebound, old.rebound), max(heir.slip, old.slip)
+
+
+@inlined
+def _pair_key(contact: Record) -> int:
+    return (contact.shape_a << 32) + contact.shape_b

@@ -1,0 +1,39 @@
+"""All that collision detection reads and scribbles on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.collision.difference import Difference, make_difference
+from contactsim.collision.patch import Patch, make_patch
+from contactsim.collision.shapes import POLYTOPE, SHAPE, Hulls, Surfaces
+from contactsim.numerics.compiler import Array
+
+PROBE = np.dtype(
+    [
+        ("beyond", int),  # a bit for each side of the rigid shape's box that the node is far past
+        ("distance", float),  # m, to the shape's core; NaN until needed
+        ("normal", float, 3),
+    ],
+    align=True,
+)
+
+
+class Geometry(NamedTuple):
+    shapes: Array  # of SHAPE: soft bodies, then rigid shapes, then the ground
+    allowed: Array  # (parts, parts), which may collide
+    hulls: Hulls
+    surfaces: Surfaces
+
+
+class Scratch(NamedTuple):
+    difference: Difference
+    patch: Patch
+    feature: Array  # (1,) of SHAPE: the soft feature at hand, as a polytope
+    probes: Array  # (nodes,) of PROBE: each soft node against the rigid shape at hand
+
+
+def make_scratch(nodes: int) -> Scratch:
+    feature = np.zeros(1, SHAPE)
+    feature["kind"], feature["rotation"] = POLYTOPE, np.eye(3)
+    return Scratch(make_difference(), make_patch(), feature, np.zeros(nodes, PROBE))

@@ -1,0 +1,95 @@
+"""Collision shapes, as the kernels see them.
+
+A convex shape is a core, rounded by a radius. A sphere is a polytope of one vertex, and a capsule
+one of two; so are the vertices, edges and triangles of a soft surface, with no rounding.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.small import Vec3, combine, cross, dot, load, mat, unit, vec
+
+PLANE, POLYTOPE, CYLINDER, SOFT = range(4)
+FACE_SIZE = 16  # the most corners that a face's outline has
+
+SHAPE = np.dtype(
+    [
+        ("kind", int),
+        ("part", int),  # the link or object that it belongs to
+        ("frame", int),  # the rigid frame that carries it
+        ("first_vertex", int),  # its range of `Hulls.vertices`; soft: of nodes
+        ("end_vertex", int),
+        ("first_face", int),  # its range of `Hulls.planes`; soft: of `Surfaces.features`
+        ("end_face", int),
+        ("half", float, 3),  # m: the core lies in this box; a cylinder's is (r, r, length / 2)
+        ("extent", float),  # m: the core lies in this ball
+        ("radius", float),  # m, of the rounding
+        ("friction", float),  # infinite if not stated
+        ("restitution", float),
+        ("offset_rotation", float, (3, 3)),  # in its frame
+        ("offset_position", float, 3),
+        # The rest changes as it moves, and is in world axes.
+        ("rotation", float, (3, 3)),
+        ("position", float, 3),
+        ("velocity", float, 3),
+        ("spin", float, 3),
+        ("whirl", float),  # m/s: no point of the core moves faster, relative to `velocity`
+        ("low", float, 3),  # the box that it stays within during the step
+        ("high", float, 3),
+    ],
+    align=True,
+)
+
+FEATURE = np.dtype(
+    [
+        ("count", int),  # 1 for a vertex, 2 for an edge, 3 for a triangle
+        ("nodes", int, 3),  # the last one is repeated to make three
+        ("first_neighbour", int),  # its range of `Surfaces.neighbours`
+        ("end_neighbour", int),
+    ],
+    align=True,
+)
+
+
+class Hulls(NamedTuple):
+    """The polytopes, each in its shape's axes. The first three vertices are scratch."""
+
+    vertices: Array  # (v, 3)
+    planes: Array  # (f, 3), each face's outward normal
+    loop_start: Array  # (f + 1,): face i has corners loops[loop_start[i]:loop_start[i + 1]]
+    loops: Array  # indices of vertices, in order around each face
+
+
+class Surfaces(NamedTuple):
+    """The soft bodies' surfaces. Each body's features are its vertices, then the others."""
+
+    features: Array  # of FEATURE
+    neighbours: Array  # the nodes that share a triangle with a feature, without being in it
+
+
+@compiled
+def support(shape: Record, vertices: Array, direction: Vec3) -> Vec3:
+    """The point of the core that lies farthest along a direction."""
+    local = combine(mat(shape.rotation), direction)
+    if shape.kind == CYLINDER:
+        rim = unit(Vec3(local.x, local.y, 0.0)) * shape.half[0]
+        return to_world(shape, Vec3(rim.x, rim.y, np.copysign(shape.half[2], local.z)))
+    best, farthest = shape.first_vertex, -np.inf
+    for i in range(shape.first_vertex, shape.end_vertex):
+        height = dot(load(vertices, i), local)
+        if height > farthest:
+            best, farthest = i, height
+    return to_world(shape, load(vertices, best))
+
+
+@inlined
+def to_world(shape: Record, local: Vec3) -> Vec3:
+    return vec(shape.position) + mat(shape.rotation) @ local
+
+
+@inlined
+def velocity_at(body: Record, point: Vec3) -> Vec3:
+    """The velocity of a point of a shape or frame."""
+    return vec(body.velocity) + cross(vec(body.spin), point - vec(body.position))

@@ -1,0 +1,181 @@
+"""Contacts between a soft surface and a rigid convex shape.
+
+Vertices, edges and triangles are each tested as small polytopes, and each keeps the points that lie
+strictly inside it. So a finger's edge or corner is held between vertices, and no point is found
+twice. Where the rigid side is flat, the vertices alone decide.
+"""
+
+import math
+
+from contactsim.collision.contacts import ContactList, Pair, append, may_close
+from contactsim.collision.distance import contact_plane, separation
+from contactsim.collision.geometry import Geometry, Scratch
+from contactsim.collision.patch import find_patch
+from contactsim.collision.shapes import PLANE, velocity_at
+from contactsim.collision.simplex import nearest_on_triangle
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.small import (
+    ONES,
+    ZERO,
+    Mat3,
+    Vec3,
+    combine,
+    dot,
+    load,
+    mat,
+    norm,
+    put,
+    store,
+    unit,
+    vec,
+)
+
+_INSIDE = 1e-3  # the least weight of a corner, for a point to lie inside a feature
+_SHADOW = 0.5  # the sine of the slope from which a neighbour shields a point
+
+
+@inlined
+def collide_soft(
+    pair: Pair,
+    reach: float,
+    geometry: Geometry,
+    position: Array,
+    velocity: Array,
+    scratch: Scratch,
+    out: ContactList,
+) -> None:
+    soft, rigid = geometry.shapes[pair.a], geometry.shapes[pair.b]
+    vertices, probes = geometry.hulls.vertices, scratch.probes
+    for node in range(soft.first_vertex, soft.end_vertex):
+        probes[node].beyond = _sides_passed(rigid, load(position, node), reach)
+        probes[node].distance = math.nan
+    for index in range(soft.first_face, soft.end_face):
+        feature = geometry.surfaces.features[index]
+        i, j, k = feature.nodes[0], feature.nodes[1], feature.nodes[2]
+        if feature.count > 1 and rigid.kind == PLANE:
+            break
+        if probes[i].beyond & probes[j].beyond & probes[k].beyond:
+            continue
+        corners = Mat3(load(position, i), load(position, j), load(position, k))
+        for corner in range(feature.count):
+            if math.isnan(probes[feature.nodes[corner]].distance):
+                _probe(corners[corner], rigid, vertices, scratch, probes[feature.nodes[corner]])
+        if _may_touch(feature, corners, probes, reach + rigid.radius):
+            speeds = Mat3(load(velocity, i), load(velocity, j), load(velocity, k))
+            _collide_feature(pair, feature, corners, speeds, geometry, position, scratch, out)
+
+
+@inlined
+def _sides_passed(rigid: Record, point: Vec3, reach: float) -> int:
+    if rigid.kind == PLANE:
+        return 1 if point.z > reach else 0
+    local, sides = combine(mat(rigid.rotation), point - vec(rigid.position)), 0
+    for axis in range(3):
+        if abs(local[axis]) > rigid.half[axis] + rigid.radius + reach:
+            sides |= (1 if local[axis] > 0.0 else 8) << axis
+    return sides
+
+
+@inlined
+def _probe(point: Vec3, rigid: Record, vertices: Array, scratch: Scratch, probe: Record) -> None:
+    shape = _as_shape(Mat3(point, point, point), 1, vertices, scratch.feature[0])
+    nearest = separation(shape, rigid, vertices, ZERO, scratch.difference)
+    probe.distance = nearest.distance
+    put(probe.normal, nearest.normal)
+
+
+@inlined
+def _may_touch(feature: Record, corners: Mat3, probes: Array, reach: float) -> bool:
+    """Whether a feature may have a contact of its own, judging by its corners' tangent planes."""
+    first, flat = vec(probes[feature.nodes[0]].normal), feature.count > 1
+    for corner in range(feature.count):
+        probe = probes[feature.nodes[corner]]
+        heights = corners @ vec(probe.normal)
+        if probe.distance + min(heights.x, heights.y, heights.z) - heights[corner] > reach:
+            return False
+        flat = flat and dot(vec(probe.normal), first) > 1.0 - 1e-12
+    return not flat
+
+
+@compiled
+def _as_shape(corners: Mat3, count: int, vertices: Array, shape: Record) -> Record:
+    put(shape.position, corners.x)
+    shape.end_vertex, shape.extent = count, 0.0
+    for k in range(count):
+        store(vertices, k, corners[k] - corners.x)
+        shape.extent = max(shape.extent, norm(corners[k] - corners.x))
+    return shape
+
+
+@inlined
+def _collide_feature(
+    pair: Pair,
+    feature: Record,
+    corners: Mat3,
+    speeds: Mat3,
+    geometry: Geometry,
+    position: Array,
+    scratch: Scratch,
+    out: ContactList,
+) -> None:
+    rigid, vertices, patch = geometry.shapes[pair.b], geometry.hulls.vertices, scratch.patch
+    shape = _as_shape(corners, feature.count, vertices, scratch.feature[0])
+    plane = separation(shape, rigid, vertices, ZERO, scratch.difference)
+    travel = (combine(speeds, ONES) * (1.0 / 3.0) - velocity_at(rigid, plane.point)) * pair.timestep
+    plane = contact_plane(shape, rigid, vertices, plane, travel, scratch.difference)
+    count, normal = find_patch(shape, rigid, geometry.hulls, plane, patch)
+    for k in range(count):
+        point, gap = load(patch.points, k), patch.gaps[k]
+        weights = _weights(corners, feature.count, point)
+        own, other = combine(speeds, weights), velocity_at(rigid, point - normal * gap)
+        if _least_weight(weights, feature.count) < _INSIDE:
+            continue
+        if not may_close(pair, gap, normal, own - other):
+            continue
+        depth = -gap - pair.timestep * dot(own - other, normal)
+        if rigid.kind != PLANE and _is_shielded(
+            feature, corners, point, normal, depth, geometry.surfaces.neighbours, position
+        ):
+            continue
+        contact = append(pair, point, normal, gap, (own, other), out)
+        put(contact.weights, weights)
+        for corner in range(3):
+            contact.nodes[corner] = feature.nodes[corner]
+
+
+@inlined
+def _weights(corners: Mat3, count: int, point: Vec3) -> Vec3:
+    """A point's share of each corner. Repeated corners get none."""
+    if count == 1:
+        return Vec3(1.0, 0.0, 0.0)
+    weights = nearest_on_triangle(corners - Mat3(point, point, point))
+    return weights if count == 3 else Vec3(weights.x, weights.y + weights.z, 0.0)
+
+
+@inlined
+def _least_weight(weights: Vec3, count: int) -> float:
+    return min(weights.x, weights[min(count - 1, 1)], weights[count - 1])
+
+
+@inlined
+def _is_shielded(
+    feature: Record,
+    corners: Mat3,
+    point: Vec3,
+    normal: Vec3,
+    depth: float,
+    neighbours: Array,
+    position: Array,
+) -> bool:
+    """Whether the surface beside a point dips toward the rigid shape, and so will touch first.
+
+    Such a point would catch on the shape's edge when sliding over it. One that is headed to a
+    depth comparable to the mesh's size is not left to its neighbours.
+    """
+    along = unit(corners.y - corners.x)
+    for place in range(feature.first_neighbour, feature.end_neighbour):
+        offset = load(position, neighbours[place]) - point
+        offset -= along * dot(offset, along)
+        if -dot(offset, normal) > _SHADOW * norm(offset) and depth < 0.25 * norm(offset):
+            return True
+    return False

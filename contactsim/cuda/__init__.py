@@ -1,0 +1,1 @@
+"""Runs the solver's kernels on an NVIDIA GPU. Only this package imports CuPy and numba-cuda."""

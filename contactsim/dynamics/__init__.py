@@ -1,0 +1,1 @@
+"""Turns the state into a contact problem, and its solution into the next state."""

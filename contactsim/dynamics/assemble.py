@@ -1,0 +1,94 @@
+"""Fills in the problem of one step."""
+
+import numpy as np
+import scipy.sparse
+
+from contactsim.collision.contacts import ContactList
+from contactsim.dynamics.contact_rows import add_contact_row, contact_axes
+from contactsim.dynamics.inertia import Midpoint, add_body, add_robots
+from contactsim.dynamics.joint_rows import add_joint_rows
+from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, Motion, RobotTerms, State
+from contactsim.fem.elements import Elements
+from contactsim.numerics.compiler import Array, Kernel
+from contactsim.numerics.small import Vec3, load, store, vec
+from contactsim.numerics.sparse import BlockMatrix, empty_matrix, matrix_on, transpose_into
+from contactsim.numerics.vectors import copy
+from contactsim.solvers.problem import Problem, make_laws
+
+
+def make_problem(
+    mechanism: Mechanism, elements: Elements, soft_start: Array, nodes: Array, contacts: int
+) -> Problem:
+    """An empty problem with room for so many contacts."""
+    n, joints = len(mechanism.node_mass), len(mechanism.joints)
+    capacity = ROWS_PER_JOINT * joints + contacts
+    entries = 3 * joints + contacts * (2 * max(_longest_chain(mechanism), 3))
+    return Problem(
+        timestep=mechanism.timestep,
+        mass=_constant_mass(mechanism),
+        momentum=np.zeros((n, 3)),
+        elements=elements,
+        position=nodes,
+        soft_start=soft_start,
+        count=np.zeros(1, int),
+        jacobian=empty_matrix(capacity, entries),
+        transpose=empty_matrix(n, entries),
+        laws=make_laws(capacity),
+        velocity=np.zeros((n, 3)),
+        impulse=np.zeros((capacity, 3)),
+    )
+
+
+def _longest_chain(mechanism: Mechanism) -> int:
+    """The most blocks that can move one frame."""
+    return (mechanism.trees["dofs"].max(initial=0) + 2) // 3
+
+
+def _constant_mass(mechanism: Mechanism) -> BlockMatrix:
+    """M's pattern, with the soft nodes' masses, and ones for the slots that only pad a robot."""
+    sizes = (mechanism.trees["dofs"] + 2) // 3
+    n = len(mechanism.node_mass)
+    group = np.concatenate([np.repeat(np.arange(len(sizes)), sizes), np.arange(sizes.sum(), n)])
+    members = scipy.sparse.csr_array((np.ones(n), (group, np.arange(n))), shape=(n, n))
+    mass = matrix_on((members.T @ members).tocsr())
+    own = mass.column == np.repeat(np.arange(n), np.diff(mass.start))
+    weight = np.where(mechanism.node_mass > 0, mechanism.node_mass, 1.0)
+    mass.value[own] = weight[:, None, None] * np.eye(3)
+    return mass
+
+
+def problem_assembly(
+    mechanism: Mechanism,
+    state: State,
+    terms: RobotTerms,
+    motion: Motion,
+    shapes: Array,
+    contacts: ContactList,
+    midpoint: Midpoint,
+    problem: Problem,
+) -> None:
+    """The last step's velocities and impulses are the first guess."""
+    h, mass, momentum = mechanism.timestep, problem.mass, problem.momentum
+    fall = Vec3(*mechanism.gravity) * h
+    add_robots(mechanism, state, terms, midpoint, mass, momentum)
+    for i in range(len(mechanism.bodies)):
+        frame = motion.frames[len(terms.placements) + i]
+        add_body(mechanism.bodies[i], frame, h, fall, state.velocity, mass, momentum)
+    for node in range(problem.soft_start[0], len(momentum)):
+        store(momentum, node, (load(state.velocity, node) + fall) * mechanism.node_mass[node])
+
+    first = len(state.joint_impulse)
+    add_joint_rows(mechanism, state, problem.jacobian, problem.laws)
+    for i in range(contacts.count[0]):
+        contact, row = contacts.items[i], first + i
+        add_contact_row(
+            contact, shapes, mechanism, motion.axes, row, problem.jacobian, problem.laws
+        )
+        store(problem.impulse, row, contact_axes(contact) @ vec(contact.impulse))
+    problem.count[0] = first + contacts.count[0]
+    transpose_into(problem.jacobian, problem.count[0], problem.transpose)
+    copy(state.joint_impulse, first, problem.impulse)
+    copy(state.velocity, len(momentum), problem.velocity)
+
+
+ASSEMBLE = Kernel(problem_assembly)

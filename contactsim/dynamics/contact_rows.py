@@ -1,0 +1,92 @@
+"""Contacts, as rows of the problem: the velocity of A relative to B, along normal and tangents."""
+
+import math
+
+from contactsim.collision.shapes import SOFT
+from contactsim.dynamics.tables import Mechanism
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.small import (
+    ZERO,
+    Mat3,
+    Vec3,
+    cross,
+    diagonal,
+    load,
+    perpendicular,
+    store,
+    store_mat,
+    vec,
+)
+from contactsim.numerics.sparse import BlockMatrix
+from contactsim.solvers.problem import CONTACT, Laws
+
+
+@inlined
+def contact_axes(contact: Record) -> Mat3:
+    """Normal, tangent and tangent, as rows."""
+    normal = vec(contact.normal)
+    tangent = perpendicular(normal)
+    return Mat3(normal, tangent, cross(normal, tangent))
+
+
+@inlined
+def add_contact_row(
+    contact: Record,
+    shapes: Array,
+    mechanism: Mechanism,
+    axes: Array,
+    row: int,
+    jacobian: BlockMatrix,
+    laws: Laws,
+) -> None:
+    """A contact may close its gap, and no more. Overlap is left to `projection`."""
+    a, b = shapes[contact.shape_a], shapes[contact.shape_b]
+    basis, point, entry = contact_axes(contact), vec(contact.point), jacobian.start[row]
+    slot_a, slot_b = mechanism.last_slot[a.frame], mechanism.last_slot[b.frame]
+    if a.kind == SOFT:
+        for k in range(3):
+            if contact.weights[k] > 0.0:
+                jacobian.column[entry] = contact.nodes[k]
+                store_mat(jacobian.value, entry, basis * contact.weights[k])
+                entry += 1
+    first, parents = entry, mechanism.parent_slot
+    entry = _add_chain(slot_a, point, basis, parents, axes, first, entry, jacobian)
+    point -= basis.x * contact.gap
+    entry = _add_chain(slot_b, point, basis * -1.0, parents, axes, first, entry, jacobian)
+    jacobian.start[row + 1] = entry
+
+    friction = min(a.friction, b.friction)
+    bias = -contact.rebound if contact.rebound > 0.0 else max(contact.gap, 0.0) / mechanism.timestep
+    laws.kind[row], laws.friction[row] = CONTACT, friction if friction < math.inf else 1.0
+    store(laws.bias, row, Vec3(bias, 0.0, 0.0))
+    store(laws.compliance, row, ZERO)
+
+
+@compiled
+def _add_chain(
+    slot: int,
+    point: Vec3,
+    basis: Mat3,
+    parent_slot: Array,
+    axes: Array,
+    first: int,
+    end: int,
+    jacobian: BlockMatrix,
+) -> int:
+    """Add a point's velocity, due to a slot and those above it, to entries `first` up to `end`.
+
+    Returns the new end. Two links of one robot share blocks, so that their common joints cancel.
+    """
+    while slot >= 0:
+        entry = first
+        while entry < end and jacobian.column[entry] != slot // 3:
+            entry += 1
+        if entry == end:
+            jacobian.column[entry] = slot // 3
+            store_mat(jacobian.value, entry, diagonal(ZERO))
+            end += 1
+        column = basis @ (load(axes[slot], 0) + cross(load(axes[slot], 1), point))
+        for k in range(3):
+            jacobian.value[entry, k, slot % 3] += column[k]
+        slot = parent_slot[slot]
+    return end

@@ -1,0 +1,101 @@
+"""Makes a solved step the new state: x += h (v + the projection's correction)."""
+
+from contactsim.collision.contacts import ContactList
+from contactsim.dynamics.contact_rows import contact_axes
+from contactsim.dynamics.inertia import Midpoint, robot_mass
+from contactsim.dynamics.tables import Before, Mechanism, RobotTerms, State
+from contactsim.numerics.compiler import Array, Kernel, Record, inlined
+from contactsim.numerics.rotations import rotation_matrix, turn
+from contactsim.numerics.small import Vec3, combine, load, norm, put, store, vec
+from contactsim.numerics.sparse import row_times
+from contactsim.numerics.vectors import copy, mix
+from contactsim.solvers.problem import Problem
+
+_SLOWEST_BOUNCE = 0.01  # m/s, beside what gravity adds in two steps
+
+
+def integration(
+    mechanism: Mechanism,
+    terms: RobotTerms,
+    midpoint: Midpoint,
+    frames: Array,
+    shapes: Array,
+    contacts: ContactList,
+    problem: Problem,
+    correction: Array,
+    state: State,
+) -> None:
+    """`correction` is used up as scratch."""
+    h, velocity, shift = mechanism.timestep, problem.velocity, correction
+    _remember(state.coordinates, terms.velocity, frames, state.before)
+    mix(h, velocity, h, correction, shift)
+    for t in range(len(mechanism.trees)):
+        tree = mechanism.trees[t]
+        _find_reaction(tree, mechanism, terms, midpoint.bias, velocity, state.reaction)
+        _move_robot(tree, mechanism.slot[tree.first_dof] // 3, shift, state.coordinates)
+    for i in range(len(mechanism.bodies)):
+        pose, block = state.poses[i], mechanism.bodies[i].block
+        put(pose, vec(pose) + load(shift, block))
+        turn(load(shift, block + 1), pose[3:])
+    for node in range(problem.soft_start[0], len(shift)):
+        store(state.nodes, node, load(state.nodes, node) + load(shift, node))
+
+    first = len(state.joint_impulse)
+    slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))
+    for i in range(contacts.count[0]):
+        _settle_contact(contacts.items[i], shapes, problem, first + i, slowest)
+        state.contacts.items[i] = contacts.items[i]
+    state.contacts.count[0] = contacts.count[0]
+    copy(problem.impulse, first, state.joint_impulse)
+    copy(velocity, len(velocity), state.velocity)
+
+
+INTEGRATE = Kernel(integration)
+
+
+@inlined
+def _remember(coordinates: Array, velocity: Array, frames: Array, before: Before) -> None:
+    for i in range(len(coordinates)):
+        before.coordinates[i] = coordinates[i]
+    for i in range(len(velocity)):
+        before.velocity[i] = velocity[i]
+    for i in range(len(frames)):
+        before.frames[i] = frames[i]
+
+
+@inlined
+def _find_reaction(
+    tree: Record, mechanism: Mechanism, terms: RobotTerms, bias: Array, velocity: Array, out: Array
+) -> None:
+    """M Δv + h bias."""
+    for i in range(tree.first_dof, tree.first_dof + tree.dofs):
+        out[i] = mechanism.timestep * bias[i]
+        for j in range(tree.first_dof, tree.first_dof + tree.dofs):
+            slot = mechanism.slot[j]
+            out[i] += robot_mass(terms, i, j) * (velocity[slot // 3, slot % 3] - terms.velocity[j])
+
+
+@inlined
+def _move_robot(tree: Record, block: int, shift: Array, coordinates: Array) -> None:
+    own, base_dofs = coordinates[tree.first_coordinate :], 0
+    if tree.floating:
+        put(own, vec(own) + load(shift, block))
+        turn(rotation_matrix(own[3:]) @ load(shift, block + 1), own[3:])
+        own, base_dofs = own[7:], 6
+    for k in range(base_dofs, tree.dofs):
+        own[k - base_dofs] += shift[block + k // 3, k % 3]
+
+
+@inlined
+def _settle_contact(
+    contact: Record, shapes: Array, problem: Problem, row: int, slowest_bounce: float
+) -> None:
+    """Record what a contact did. An impact ends this step in touch, and rebounds in the next."""
+    p, rate = load(problem.impulse, row), row_times(problem.jacobian, row, problem.velocity)
+    put(contact.impulse, combine(contact_axes(contact), p))
+    contact.sticking = norm(Vec3(0.0, p.y, p.z)) < (1.0 - 1e-6) * problem.laws.friction[row] * p.x
+    struck = p.x > 0.0 and contact.rebound == 0.0 and contact.approach > slowest_bounce
+    restitution = max(shapes[contact.shape_a].restitution, shapes[contact.shape_b].restitution)
+    contact.rebound = restitution * contact.approach if struck else 0.0
+    if p.x > 0.0:
+        contact.slip += problem.timestep * norm(Vec3(0.0, rate.y, rate.z))

@@ -1,0 +1,103 @@
+"""Where frames and shapes are, and how they move."""
+
+import numpy as np
+
+from contactsim.collision.shapes import SOFT, velocity_at
+from contactsim.dynamics.tables import FRAME, Mechanism, Motion, RobotTerms, State
+from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
+from contactsim.numerics.rotations import rotation_matrix
+from contactsim.numerics.small import (
+    ONES,
+    ZERO,
+    Vec3,
+    cross,
+    diagonal,
+    load,
+    mat,
+    norm,
+    put,
+    put_mat,
+    store,
+    transpose,
+    vec,
+)
+
+
+def make_motion(mechanism: Mechanism) -> Motion:
+    frames = np.zeros(len(mechanism.last_slot), FRAME)
+    return Motion(frames, np.zeros((len(mechanism.parent_slot), 2, 3)))
+
+
+def kinematics(
+    mechanism: Mechanism, state: State, terms: RobotTerms, motion: Motion, shapes: Array
+) -> None:
+    """Bring `motion` and the shapes up to date with the state."""
+    joints = len(terms.placements)
+    for i in range(joints):
+        put_mat(motion.frames[i].rotation, transpose(mat(terms.placements[i])))
+        put(motion.frames[i].position, load(terms.placements[i], 3))
+    for dof in range(len(mechanism.slot)):
+        for k in range(6):
+            motion.axes[mechanism.slot[dof], k // 3, k % 3] = terms.axes[dof, k]
+    for i in range(len(mechanism.bodies)):
+        _place_body(
+            state.poses[i], 3 * mechanism.bodies[i].block, motion.frames[joints + i], motion.axes
+        )
+    for i in range(len(motion.frames)):
+        frame = motion.frames[i]
+        linear, angular = twist(
+            mechanism.last_slot[i], mechanism.parent_slot, motion.axes, state.velocity
+        )
+        put(frame.velocity, linear + cross(angular, vec(frame.position)))
+        put(frame.spin, angular)
+    for i in range(len(shapes)):
+        if shapes[i].kind == SOFT:
+            _summarise_soft(state.velocity, shapes[i])
+        else:
+            _place_shape(motion.frames[shapes[i].frame], shapes[i])
+
+
+LOCATE = Kernel(kinematics)
+
+
+@compiled
+def twist(slot: int, parent_slot: Array, axes: Array, velocity: Array) -> tuple[Vec3, Vec3]:
+    """The motion that a slot and those above it give: linear at the world's origin, and angular."""
+    linear = angular = ZERO
+    while slot >= 0:
+        speed = velocity[slot // 3, slot % 3]
+        linear += load(axes[slot], 0) * speed
+        angular += load(axes[slot], 1) * speed
+        slot = parent_slot[slot]
+    return linear, angular
+
+
+@inlined
+def _place_body(pose: Array, slot: int, frame: Record, axes: Array) -> None:
+    put(frame.position, vec(pose))
+    put_mat(frame.rotation, rotation_matrix(pose[3:]))
+    for k in range(3):
+        axis = diagonal(ONES)[k]
+        store(axes[slot + k], 0, axis)
+        store(axes[slot + 3 + k], 0, cross(vec(pose), axis))
+        store(axes[slot + 3 + k], 1, axis)
+
+
+@inlined
+def _place_shape(frame: Record, shape: Record) -> None:
+    position = vec(frame.position) + mat(frame.rotation) @ vec(shape.offset_position)
+    put(shape.position, position)
+    put_mat(shape.rotation, mat(frame.rotation) @ mat(shape.offset_rotation))
+    put(shape.velocity, velocity_at(frame, position))
+    put(shape.spin, vec(frame.spin))
+    shape.whirl = norm(vec(frame.spin)) * shape.extent
+
+
+@inlined
+def _summarise_soft(velocity: Array, shape: Record) -> None:
+    mean, shape.whirl = ZERO, 0.0
+    for node in range(shape.first_vertex, shape.end_vertex):
+        mean += load(velocity, node) * (1.0 / (shape.end_vertex - shape.first_vertex))
+    put(shape.velocity, mean)
+    for node in range(shape.first_vertex, shape.end_vertex):
+        shape.whirl = max(shape.whirl, norm(load(velocity, node) - mean))

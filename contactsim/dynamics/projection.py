@@ -1,0 +1,86 @@
+"""Removes overlap and drift by moving positions alone, adding no velocity and no reported force.
+
+It is a second problem over the step's own rows: the least motion, weighted by mass, that undoes
+what the step would leave of overlap, of passed limits and of loose couplings. It has no friction,
+drives or elements. A little compliance keeps it solvable when something is wedged.
+"""
+
+import math
+
+import numpy as np
+
+from contactsim.collision.contacts import ContactList
+from contactsim.dynamics.joint_rows import limit_gaps
+from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, State
+from contactsim.fem.elements import make_elements
+from contactsim.numerics.compiler import Kernel, inlined
+from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load_mat, store
+from contactsim.numerics.sparse import find_entry, row_times
+from contactsim.numerics.vectors import clear
+from contactsim.solvers.newton.residuals import mobility
+from contactsim.solvers.problem import Problem, make_laws
+
+_NEGLIGIBLE = 1e-6  # m or rad: less than this is left alone
+_RATE = 0.2  # m/s: the fastest that overlap is undone
+_JOINT_RATE = 1.0  # m/s or rad/s: likewise for limits and couplings
+_SOFTNESS = 1e-4  # the compliance, as a share of a row's mobility
+
+
+def make_projection(problem: Problem) -> Problem:
+    """The projection's problem. It shares the mass and the Jacobian with the step's."""
+    n, capacity = len(problem.velocity), len(problem.impulse)
+    return problem._replace(
+        momentum=np.zeros((n, 3)),
+        elements=make_elements(np.zeros((n, 3)), np.zeros((0, 4), int), np.zeros((0, 3))),
+        laws=make_laws(capacity)._replace(kind=problem.laws.kind),
+        velocity=np.zeros((n, 3)),
+        impulse=np.zeros((capacity, 3)),
+    )
+
+
+def projection_assembly(
+    mechanism: Mechanism, state: State, contacts: ContactList, step: Problem, out: Problem
+) -> bool:
+    """Fill `out` from the solved `step`. Returns whether there is anything to remove."""
+    h, laws, worst = mechanism.timestep, out.laws, 0.0
+    for j in range(len(mechanism.joints)):
+        joint, row = mechanism.joints[j], ROWS_PER_JOINT * j
+        q, loose, bound = state.coordinates[joint.coordinate], 0.0, 0.0
+        if joint.leader >= 0:
+            target = joint.multiplier * state.coordinates[mechanism.joints[joint.leader].coordinate]
+            loose, bound = q - target - joint.offset, math.inf
+        store(laws.bias, row, Vec3(0.0, 0.0, min(max(loose / h, -_JOINT_RATE), _JOINT_RATE)))
+        store(laws.lower, row, Vec3(0.0, 0.0, -bound))
+        store(laws.upper, row, Vec3(0.0, 0.0, bound))
+        below, above = limit_gaps(joint, q + h * row_times(step.jacobian, row, step.velocity).x)
+        store(
+            laws.bias,
+            row + 1,
+            Vec3(max(below / h, -_JOINT_RATE), max(above / h, -_JOINT_RATE), 0.0),
+        )
+        store(laws.upper, row + 1, Vec3(math.inf, math.inf, 0.0))
+        worst = max(worst, abs(loose), -below, -above)
+    for i in range(contacts.count[0]):
+        row = len(state.joint_impulse) + i
+        gap = contacts.items[i].gap + h * row_times(step.jacobian, row, step.velocity).x
+        store(laws.bias, row, Vec3(max(gap / h, -_RATE), 0.0, 0.0))
+        worst = max(worst, -gap)
+    if worst > _NEGLIGIBLE:
+        _soften(out)
+    clear(out.velocity)
+    return worst > _NEGLIGIBLE
+
+
+ASSEMBLE_PROJECTION = Kernel(projection_assembly)
+
+
+@inlined
+def _soften(out: Problem) -> None:
+    inertia = out.velocity  # as scratch
+    for i in range(len(inertia)):
+        own = load_mat(out.mass.value, find_entry(out.mass, i, i))
+        store(inertia, i, Vec3(own.x.x, own.y.y, own.z.z))
+    for row in range(out.count[0]):
+        w = dot(mobility(out.jacobian, row, inertia), ONES) / 3.0
+        store(out.laws.compliance, row, ONES * (_SOFTNESS * w))
+        store(out.impulse, row, ZERO)

@@ -1,0 +1,117 @@
+"""The arrays that the dynamics kernels share.
+
+Velocities are n blocks of three numbers: each robot's, padded to whole blocks; each free body's
+linear and angular velocity, in world axes; then the soft nodes'. A *slot* is a place in that list,
+counted flat. A *dof* is a place in Pinocchio's velocity, and a *coordinate* one in its positions.
+A *frame* is a rigid body: first Pinocchio's joints, from the world at 0, then the free bodies.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.collision.contacts import ContactList
+from contactsim.numerics.compiler import Array
+
+POSITION, VELOCITY, EFFORT, MAX_EFFORT = range(4)  # the columns of `State.commands`
+ROWS_PER_JOINT = 2  # constraints: (drive, dry friction, coupling) and (lower, upper, unused)
+
+JOINT = np.dtype(
+    [
+        ("dof", int),
+        ("coordinate", int),
+        ("lower", float),  # limits; infinite if there are none
+        ("upper", float),
+        ("effort_limit", float),
+        ("friction", float),  # dry, N or N m
+        ("damping", float),  # viscous, the spring's included
+        ("spring", float),
+        ("rest", float),
+        ("drive_stiffness", float),
+        ("drive_damping", float),
+        ("leader", int),  # the joint that it mimics, or -1: q = multiplier q_leader + offset
+        ("multiplier", float),
+        ("offset", float),
+    ],
+    align=True,
+)
+
+TREE = np.dtype(
+    [
+        ("first_dof", int),
+        ("dofs", int),
+        ("first_coordinate", int),
+        ("floating", bool),  # if so: position, quaternion; world velocity, local angular velocity
+    ],
+    align=True,
+)
+
+BODY = np.dtype(
+    [("block", int), ("mass", float), ("inertia", float, (3, 3))],  # about the centre of mass
+    align=True,
+)
+
+FRAME = np.dtype(
+    [
+        ("rotation", float, (3, 3)),
+        ("position", float, 3),
+        ("velocity", float, 3),
+        ("spin", float, 3),
+    ],
+    align=True,
+)
+
+
+class Mechanism(NamedTuple):
+    """What does not change."""
+
+    timestep: float
+    gravity: tuple[float, float, float]
+    joints: Array  # of JOINT
+    trees: Array  # of TREE: robots, each with whatever is mounted on it
+    bodies: Array  # of BODY
+    slot: Array  # (dofs,)
+    parent_slot: Array  # (rigid slots,), the next one toward the root, or -1
+    last_slot: Array  # (frames,), the slot nearest to each frame that moves it, or -1
+    node_mass: Array  # (n,), kg; zero for rigid blocks
+
+
+class Before(NamedTuple):
+    """The start of the last step, when its contacts were found. Sensors read it."""
+
+    coordinates: Array
+    velocity: Array  # (dofs,)
+    frames: Array  # of FRAME
+
+
+class State(NamedTuple):
+    """What the future depends on, beside the solver's own memory."""
+
+    coordinates: Array  # of the robots
+    poses: Array  # (bodies, 7): centre of mass and quaternion
+    nodes: Array  # (n, 3), m; unused for rigid blocks
+    velocity: Array  # (n, 3)
+    commands: Array  # (joints, 4); NaN where not commanded
+    joint_impulse: Array  # (ROWS_PER_JOINT x joints, 3), of the last step
+    reaction: Array  # (dofs,), the last step's impulse from all but gravity and inertia
+    slack: Array  # (shapes,), m: how far each is expected to stray from its course in a step
+    contacts: ContactList
+    before: Before
+
+
+class RobotTerms(NamedTuple):
+    """What Pinocchio computes, mostly as views of its own memory."""
+
+    velocity: Array  # (dofs,), its input
+    placements: Array  # (joints, 4, 3): the columns of the rotation, then the position
+    axes: Array  # (dofs, 6): each dof's twist (linear at the world's origin, angular)
+    mass: Array  # (dofs, dofs), the lower triangle
+    bias: Array  # (dofs,), gravity, Coriolis and centrifugal forces
+    bias_slope: Array  # (dofs, dofs): [i, j] is ∂bias_i/∂v_j
+
+
+class Motion(NamedTuple):
+    """What follows from the state."""
+
+    frames: Array  # of FRAME
+    axes: Array  # (rigid slots, 2, 3): each slot's twist, as in `RobotTerms`

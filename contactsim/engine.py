@@ -1,0 +1,162 @@
+"""A model's state and workspace, with each stage of a step bound to them."""
+
+import copy
+import math
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from contactsim.collision.contacts import make_contact_list
+from contactsim.collision.detect import DETECT
+from contactsim.collision.geometry import make_scratch
+from contactsim.dynamics.assemble import ASSEMBLE, make_problem
+from contactsim.dynamics.inertia import make_midpoint
+from contactsim.dynamics.integrate import INTEGRATE
+from contactsim.dynamics.kinematics import LOCATE, make_motion
+from contactsim.dynamics.projection import ASSEMBLE_PROJECTION, make_projection
+from contactsim.dynamics.robots import RobotDynamics
+from contactsim.dynamics.slack import CHECK_SLACK
+from contactsim.dynamics.tables import State
+from contactsim.errors import SimulationError
+from contactsim.model.model import Model
+from contactsim.solvers.newton.cpu import CpuNewton
+from contactsim.solvers.newton.workspace import Settings, default_settings
+from contactsim.solvers.problem import Problem, Report
+from contactsim.solvers.solver import Solver
+
+STAGES = ("collision", "problem", "solve", "project", "integrate", "dynamics")
+_MOST_ATTEMPTS = 8  # at a step whose solve keeps moving shapes out of their slack
+_PROJECTION_ITERATIONS = 20  # what is left over is taken up in the next step
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that the future depends on. Restored, the simulation continues bit for bit."""
+
+    steps: int
+    state: State
+    memories: tuple[object, object]  # of the step's solver, and of the projection's
+    report: Report
+
+
+class Engine:
+    def __init__(self, model: Model, device: str) -> None:
+        self.model, self.state, self._device = model, copy.deepcopy(model.start), device
+        self.steps, self.report = 0, Report(0, 0.0, True)
+        self.clock = (0.0,) * (len(STAGES) + 1)  # s: when each stage of the last step began
+        self.geometry = model.geometry._replace(shapes=model.geometry.shapes.copy())
+        self.motion = make_motion(model.mechanism)
+        self._robots = RobotDynamics(model.robots.pinocchio, model.mechanism.slot, self.state)
+        self._make_room(len(self.state.contacts.items))
+        self.locate()
+        self.state.before.frames[:] = self.motion.frames
+
+    def step(self) -> None:
+        """Advance by one time step. The state changes only in the last stage but one."""
+        for _ in range(_MOST_ATTEMPTS):
+            started = perf_counter()
+            self._detect()
+            if self._found.count[0] > len(self._found.items):
+                self._make_room(2 * self._found.count[0])
+                self._detect()
+            detected = perf_counter()
+            self._assemble()
+            assembled = perf_counter()
+            report = self._solver.solve()
+            if not math.isfinite(report.residual):
+                raise SimulationError(f"the step from {self.time:g} s has no finite solution")
+            if self._check_slack():
+                break
+        solved = perf_counter()
+        if self._assemble_projection():
+            self._projector.solve()
+        projected = perf_counter()
+        self._integrate()
+        integrated = perf_counter()
+        self.locate()
+        self.steps, self.report = self.steps + 1, report
+        self.clock = started, detected, assembled, solved, projected, integrated, perf_counter()
+
+    def locate(self) -> None:
+        """Recompute the robots' terms and all placements. Due after any change of the state."""
+        self._robots.update()
+        self._locate()
+
+    @property
+    def time(self) -> float:
+        return self.steps * self.model.scene.timestep
+
+    def snapshot(self) -> Snapshot:
+        memories = self._solver.remember(), self._projector.remember()
+        return Snapshot(self.steps, copy.deepcopy(self.state), memories, self.report)
+
+    def restore(self, saved: Snapshot) -> None:
+        if _layout(saved.state) != _layout(self.state):
+            raise ValueError("this snapshot is of another scene")
+        if len(saved.state.contacts.items) != len(self.state.contacts.items):
+            self._make_room(len(saved.state.contacts.items))
+        _copy_into(self.state, saved.state)
+        self._solver.recall(saved.memories[0])
+        self._projector.recall(saved.memories[1])
+        self.steps, self.report = saved.steps, saved.report
+        self.locate()
+
+    def _make_room(self, contacts: int) -> None:
+        """Allocate all that is sized by the number of contacts, and bind every stage anew."""
+        model, mechanism, options = self.model, self.model.mechanism, self.model.scene.solver
+        kept = self.state.contacts._replace(items=np.resize(self.state.contacts.items, contacts))
+        state = self.state = self.state._replace(contacts=kept)
+        found = self._found = make_contact_list(contacts)
+        terms, motion, shapes = self._robots.terms, self.motion, self.geometry.shapes
+        problem = make_problem(mechanism, model.elements, model.soft_start, state.nodes, contacts)
+        projection, midpoint = make_projection(problem), make_midpoint(mechanism)
+        self.problem = problem
+        self.settings = default_settings(problem, options.tolerance, options.max_iterations)
+
+        self._solver = self._make_solver(problem, self.settings)
+        self._projector = self._make_solver(
+            projection, default_settings(projection, max_iterations=_PROJECTION_ITERATIONS)
+        )
+        self._locate = LOCATE.bind(mechanism, state, terms, motion, shapes)
+        where, scratch = (state.nodes, state.velocity, state.slack), make_scratch(len(state.nodes))
+        self._detect = DETECT.bind(self.geometry, *where, mechanism.timestep, kept, scratch, found)
+        self._assemble = ASSEMBLE.bind(
+            mechanism, state, terms, motion, shapes, found, midpoint, problem
+        )
+        self._check_slack = CHECK_SLACK.bind(mechanism, state, motion, shapes, problem.velocity)
+        self._assemble_projection = ASSEMBLE_PROJECTION.bind(
+            mechanism, state, found, problem, projection
+        )
+        self._integrate = INTEGRATE.bind(
+            mechanism,
+            terms,
+            midpoint,
+            motion.frames,
+            shapes,
+            found,
+            problem,
+            projection.velocity,
+            state,
+        )
+
+    def _make_solver(self, problem: Problem, settings: Settings) -> Solver:
+        if self._device == "cuda":
+            from contactsim.cuda.newton import CudaNewton
+
+            return CudaNewton(problem, settings)
+        return CpuNewton(problem, settings)
+
+
+def _layout(state: State) -> list[tuple[int, ...]]:
+    return [array.shape for array in state if isinstance(array, np.ndarray)]
+
+
+def _copy_into(target: Any, source: Any) -> None:
+    """Overwrite nested tuples of arrays in place, so that the bound stages see the change."""
+    if isinstance(target, np.ndarray):
+        target[...] = source
+    else:
+        for old, new in zip(target, source, strict=True):
+            _copy_into(old, new)

@@ -1,0 +1,34 @@
+"""Poses and velocities of parts, in world axes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.model.parts import Part
+from contactsim.numerics.compiler import Array
+
+
+class Pose(NamedTuple):
+    position: Array  # (3,), m
+    quaternion: Array  # (4,), x, y, z, w
+
+
+def quaternion_of(rotation: Array) -> Array:
+    quaternion = pin.Quaternion(rotation).coeffs()
+    return quaternion * np.copysign(1.0, quaternion[3])
+
+
+def origin_of(part: Part, frames: Array) -> Array:
+    return frames["position"][part.frame] + frames["rotation"][part.frame] @ part.offset.translation
+
+
+def pose_of(part: Part, frames: Array) -> Pose:
+    rotation = frames["rotation"][part.frame] @ part.offset.rotation
+    return Pose(origin_of(part, frames), quaternion_of(rotation))
+
+
+def velocity_of(part: Part, frames: Array) -> Array:
+    """Of the part's origin."""
+    frame = frames[part.frame]
+    return frame["velocity"] + np.cross(frame["spin"], frame["rotation"] @ part.offset.translation)

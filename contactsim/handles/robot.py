@@ -1,0 +1,90 @@
+"""A robot: its joints' commands and readings, and its links' poses."""
+
+import math
+from collections.abc import Mapping
+
+from contactsim.dynamics.tables import MAX_EFFORT, ROWS_PER_JOINT
+from contactsim.engine import Engine
+from contactsim.errors import Named, SceneError
+from contactsim.handles.pose import Pose, pose_of, velocity_of
+from contactsim.numerics.compiler import Array
+
+LARGEST_COMMAND = 1e12
+_NOTHING: Mapping[str, float] = {}
+
+
+class Robot:
+    """Readings are dictionaries over its moving joints, mimic joints included."""
+
+    def __init__(self, name: str, engine: Engine) -> None:
+        model, description = engine.model, engine.model.robots.descriptions[name]
+        self.name, self._engine = name, engine
+        self.urdf = description.text
+        """Its URDF, with any xacro expanded."""
+        self.root_link = description.root
+        self.links = list(description.links)
+        self.joints = [key for key, joint in description.joints.items() if joint.kind != "fixed"]
+        rows = {key: row for row, key in enumerate(model.robots.joints)}
+        self._row = Named("joint", {joint: rows[f"{name}/{joint}"] for joint in self.joints})
+        self.driven_joints = [j for j in self.joints if model.robots.joints[f"{name}/{j}"].driven]
+        """The joints that take commands: those that are neither passive nor mimic joints."""
+        self._driven = frozenset(self.driven_joints)
+        self._parts = Named("link", {link: model.parts[f"{name}/{link}"] for link in self.links})
+        table = model.mechanism.joints[list(self._row.values())]
+        self._coordinates, self._slots = table["coordinate"], model.mechanism.slot[table["dof"]]
+        self._drives = [ROWS_PER_JOINT * row for row in self._row.values()]
+
+    def command(
+        self,
+        position: Mapping[str, float] | None = None,
+        velocity: Mapping[str, float] | None = None,
+        effort: Mapping[str, float] | None = None,
+        max_effort: Mapping[str, float] | None = None,
+    ) -> None:
+        """Replace the command of each joint named. A `max_effort` alone only caps the present one.
+
+        A drive gives stiffness x position error + damping x velocity error + effort, over the
+        fields given, within its effort limit. A position alone is damped toward rest.
+        If any name or value is wrong, nothing changes.
+        """
+        new: dict[int, list[float]] = {}
+        commands = self._engine.state.commands
+        for column, values in enumerate((position, velocity, effort, max_effort)):
+            for joint, value in (values or _NOTHING).items():
+                row = self._row[joint]
+                least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
+                if joint not in self._driven:
+                    choices = ", ".join(self.driven_joints) or "none"
+                    raise SceneError(f"joint {joint!r} has no drive; those that have: {choices}")
+                if not (least <= value <= LARGEST_COMMAND or (least == 0.0 and value > 0.0)):
+                    raise SceneError(f"joint {joint!r} cannot be commanded with {value}")
+                if row not in new:
+                    new[row] = commands[row].tolist() if column == MAX_EFFORT else [math.nan] * 4
+                new[row][column] = value
+        for row, command in new.items():
+            commands[row] = command
+
+    @property
+    def position(self) -> dict[str, float]:
+        return self._by_joint(self._engine.state.coordinates[self._coordinates])
+
+    @property
+    def velocity(self) -> dict[str, float]:
+        return self._by_joint(self._engine.state.velocity.take(self._slots))
+
+    @property
+    def effort(self) -> dict[str, float]:
+        """What each drive applied in the last step; zero for a joint without one."""
+        impulse = self._engine.state.joint_impulse[self._drives, 0]
+        return self._by_joint(impulse / self._engine.model.scene.timestep)
+
+    def link_pose(self, link: str) -> Pose:
+        return pose_of(self._parts[link], self._engine.motion.frames)
+
+    def link_velocity(self, link: str) -> tuple[Array, Array]:
+        """The velocity of the link's origin, and its angular velocity, in world axes."""
+        part, frames = self._parts[link], self._engine.motion.frames
+        return velocity_of(part, frames), frames["spin"][part.frame].copy()
+
+    def _by_joint(self, values: Array) -> dict[str, float]:
+        return Named("joint", zip(self.joints, values.tolist(), strict=True))

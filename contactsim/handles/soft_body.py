@@ -1,0 +1,45 @@
+"""A soft object."""
+
+import numpy as np
+
+from contactsim.engine import Engine
+from contactsim.handles.pose import quaternion_of
+from contactsim.numerics.compiler import Array
+from contactsim.scene.tetrahedra import volumes
+
+
+class SoftBody:
+    """Its pose is its centre of mass, and the rotation that best fits its vertices."""
+
+    def __init__(self, name: str, engine: Engine) -> None:
+        self.name, self._engine, self._body = name, engine, engine.model.soft_bodies[name]
+        self.mass = float(self._body.node_mass.sum())
+        self._shares = self._body.node_mass / self.mass
+        rest = self._body.mesh.points
+        self._weighted_rest = (rest - self._shares @ rest) * self._shares[:, None]
+
+    @property
+    def vertices(self) -> Array:
+        return self._engine.state.nodes[self._body.blocks].copy()
+
+    @property
+    def tetrahedra(self) -> Array:
+        return self._body.mesh.tetrahedra.copy()
+
+    @property
+    def volume(self) -> float:
+        return float(volumes(self.vertices, self._body.mesh.tetrahedra).sum())
+
+    @property
+    def position(self) -> Array:
+        return self._shares @ self.vertices
+
+    @property
+    def quaternion(self) -> Array:
+        left, _, right = np.linalg.svd(self.vertices.T @ self._weighted_rest)
+        left[:, 2] *= np.sign(np.linalg.det(left @ right))
+        return quaternion_of(left @ right)
+
+    @property
+    def velocity(self) -> Array:
+        return self._shares @ self._engine.state.velocity[self._body.blocks]

@@ -1,0 +1,1 @@
+"""Compiles a scene into the arrays that the kernels read."""

@@ -1,0 +1,68 @@
+"""Default gains, from each joint's inertia, load and limits. Drives are implicit, so any are stable."""
+
+import logging
+import math
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.model.robots import Robots
+from contactsim.numerics.compiler import Array
+
+_SAG = 1e-3  # rad under the robot's own weight, in the worst pose
+_FULL_EFFORT_ERROR = 0.02  # rad of error at which a drive gives all that it has
+_LONG_MOVE = 1.0  # rad: a step of the target that should not overshoot
+_METRES_PER_RADIAN = 0.1  # turns those three into lengths, for prismatic joints
+_LEAST_FREQUENCY = 50.0  # rad/s
+_LEAST_LAG = 0.01  # s, damping over stiffness
+_ROTOR = 1e-9  # kg or kg m², for joints that move no mass
+_log = logging.getLogger(__name__)
+
+
+def add_missing_inertia(robots: Robots, start: Array) -> None:
+    """Give a trace of rotor inertia to dofs that could move without moving any mass."""
+    model = robots.pinocchio
+    if model.nv == 0:
+        return
+    values, modes = np.linalg.eigh(pin.crba(model, model.createData(), start), "U")
+    massless = (np.abs(modes[:, values < 1e-3 * _ROTOR]) > 1e-3).any(axis=1)
+    model.armature = _ROTOR * massless
+    for frame in range(1, model.njoints):
+        if massless[model.idx_vs[frame] :][: model.nvs[frame]].any():
+            _log.warning(
+                "joint %r moves no mass: it was given an inertia of %g", model.names[frame], _ROTOR
+            )
+
+
+def set_gains(robots: Robots, poses: Array, joints: Array) -> None:
+    """Fill in the drives' gains: the scene's, or else the defaults."""
+    inertias, loads = _worst_case(robots.pinocchio, poses, joints)
+    for row, joint, inertia, load in zip(
+        joints, robots.joints.values(), inertias, loads, strict=True
+    ):
+        unit = _METRES_PER_RADIAN if joint.urdf.kind == "prismatic" else 1.0
+        effort = joint.urdf.effort
+        stiffness = joint.scene.stiffness
+        if stiffness is None:
+            strong = effort / (_FULL_EFFORT_ERROR * unit) if math.isfinite(effort) else 0.0
+            stiffness = max(load / (_SAG * unit), strong, inertia * _LEAST_FREQUENCY**2)
+        damping = joint.scene.damping
+        if damping is None:
+            # A saturated drive must start to brake at the distance v²/2a, which is v times this lag.
+            move = min(_LONG_MOVE * unit, joint.urdf.upper - joint.urdf.lower)
+            braking = math.sqrt(move * inertia / effort) / 2
+            damping = max(2 * math.sqrt(stiffness * inertia), stiffness * max(braking, _LEAST_LAG))
+        row["drive_stiffness"], row["drive_damping"] = stiffness, damping
+
+
+def _worst_case(model: pin.Model, poses: Array, joints: Array) -> tuple[Array, Array]:
+    """Each joint's largest inertia and gravity load over the poses, with its followers'."""
+    data, inertia, load = model.createData(), np.zeros(model.nv), np.zeros(model.nv)
+    for pose in poses if model.nv else ():
+        inertia = np.maximum(inertia, np.atleast_2d(pin.crba(model, data, pose)).diagonal())
+        load = np.maximum(load, np.abs(pin.computeGeneralizedGravity(model, data, pose)))
+    inertia, load, follows = inertia[joints["dof"]], load[joints["dof"]], joints["leader"] >= 0
+    leader, ratio = joints["leader"][follows], np.abs(joints["multiplier"][follows])
+    np.add.at(inertia, leader, ratio**2 * inertia[follows])
+    np.add.at(load, leader, ratio * load[follows])
+    return inertia, load

@@ -1,0 +1,39 @@
+"""The compiled scene."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from contactsim.collision.geometry import Geometry
+from contactsim.dynamics.tables import Mechanism, State
+from contactsim.errors import Named
+from contactsim.fem.elements import Elements
+from contactsim.model.bodies import RigidBody
+from contactsim.model.parts import Part
+from contactsim.model.robots import Robots
+from contactsim.model.soft_bodies import SoftBody
+from contactsim.numerics.compiler import Array
+from contactsim.scene.schema import Scene
+
+
+@dataclass(frozen=True)
+class Model:
+    """Nothing here changes while a simulation runs."""
+
+    scene: Scene
+    parts: Named[Part]
+    robots: Robots
+    bodies: dict[str, RigidBody]
+    soft_bodies: dict[str, SoftBody]
+    mechanism: Mechanism
+    elements: Elements
+    soft_start: Array  # as in `Problem`
+    geometry: Geometry
+    start: State
+
+    def select(self, name: str) -> Array:
+        """A mask over the parts: the one of this name, or all the links of a robot."""
+        if name in self.scene.robots:
+            return np.array([part.startswith(f"{name}/") for part in self.parts])
+        chosen = self.parts[name]
+        return np.array([part is chosen for part in self.parts.values()])

@@ -1,0 +1,189 @@
+"""Builds one Pinocchio model of all the robots, and the table of their joints.
+
+Every moving joint gets one coordinate, so a continuous joint counts its turns. A free base is a
+translation and then a ball joint, so its linear velocity is in world axes. Mimic joints keep their
+own freedom: the solver couples them, with a force.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.dynamics.tables import JOINT, TREE
+from contactsim.errors import Named, SceneError, within
+from contactsim.model.parts import Part
+from contactsim.numerics.compiler import Array
+from contactsim.scene import schema
+from contactsim.scene.assets import find_file
+from contactsim.scene.description import Description, Joint, placement
+from contactsim.scene.urdf import read_urdf
+
+
+@dataclass(frozen=True)
+class MovingJoint:
+    frame: int
+    urdf: Joint
+    scene: schema.Joint
+
+    @property
+    def driven(self) -> bool:
+        return not (self.scene.passive or self.urdf.mimic)
+
+
+@dataclass
+class Robots:
+    """All names here are "robot/link" or "robot/joint"."""
+
+    descriptions: dict[str, Description]
+    pinocchio: pin.Model = field(default_factory=pin.Model)
+    links: list[Part] = field(default_factory=list)  # each after its parent
+    joints: dict[str, MovingJoint] = field(default_factory=dict)
+    trees: list[tuple[int, int, int, bool]] = field(default_factory=list)  # rows of TREE
+    bases: dict[int, schema.Robot] = field(default_factory=dict)  # free ones, by their first frame
+
+
+def build_robots(scene: schema.Scene, folder: Path) -> Robots:
+    robots = Robots({name: _describe(name, robot, folder) for name, robot in scene.robots.items()})
+    model = robots.pinocchio
+    model.gravity = pin.Motion(np.array(scene.gravity), np.zeros(3))
+    for name, robot in scene.robots.items():
+        if robot.mount is None:
+            dof, coordinate = model.nv, model.nq
+            frame, offset = _add_base(name, robot, robots)
+            _add_link(scene, name, robots.descriptions[name].root, frame, offset, None, robots)
+            if model.nv > dof:
+                robots.trees.append((dof, model.nv - dof, coordinate, robot.base == "free"))
+    placed = Named("link", {link.name: link for link in robots.links})
+    for name, robot in scene.robots.items():
+        if robot.mount is not None:
+            with within(f"robots.{name}.mount"):
+                placed[robot.mount]
+    return robots
+
+
+def _describe(name: str, robot: schema.Robot, folder: Path) -> Description:
+    packages = {package: folder / path for package, path in robot.packages.items()}
+    with within(f"robots.{name}.urdf"):
+        description = read_urdf(find_file(robot.urdf, folder, packages), robot.xacro_args, packages)
+    moving = Named("joint", {k: j for k, j in description.joints.items() if j.kind != "fixed"})
+    with within(f"robots.{name}.joints"):
+        for key, settings in robot.joints.items():
+            joint = moving[key]
+            if settings.position is None:
+                continue
+            if joint.mimic:
+                raise SceneError(f"{key!r} takes its position from {joint.mimic.leader!r}")
+            if not joint.lower <= settings.position <= joint.upper:
+                raise SceneError(
+                    f"{key!r} starts outside its limits, {joint.lower} to {joint.upper}"
+                )
+    return description
+
+
+def _add_base(name: str, robot: schema.Robot, robots: Robots) -> tuple[int, pin.SE3]:
+    """The frame of a robot's root link, and the link's offset in it."""
+    if robot.base == "fixed":
+        return 0, placement(robot.position, robot.rpy)
+    slide = robots.pinocchio.addJoint(0, pin.JointModelTranslation(), placement(), f"{name} slide")
+    robots.bases[slide] = robot
+    ball = robots.pinocchio.addJoint(slide, pin.JointModelSpherical(), placement(), f"{name} ball")
+    return ball, placement()
+
+
+def _add_link(
+    scene: schema.Scene,
+    robot: str,
+    name: str,
+    frame: int,
+    offset: pin.SE3,
+    parent: str | None,
+    robots: Robots,
+) -> None:
+    """Add a link and all that hangs from it, depth first as Pinocchio requires."""
+    settings, description = scene.robots[robot], robots.descriptions[robot]
+    link, full_name = description.links[name], f"{robot}/{name}"
+    friction = link.friction if settings.friction is None else settings.friction
+    inertia, solids = offset.act(link.inertia), tuple(link.solids)
+    robots.links.append(
+        Part(full_name, frame, offset, solids, friction, settings.restitution, parent, inertia)
+    )
+    if inertia.mass > 0 or inertia.inertia.any():
+        robots.pinocchio.appendBodyToJoint(frame, inertia, placement())
+    for joint in description.joints.values():
+        if joint.parent == name:
+            child = _add_joint(f"{robot}/{joint.name}", joint, settings, frame, offset, robots)
+            _add_link(scene, robot, joint.child, *child, full_name, robots)
+    for other, mounted in scene.robots.items():
+        if mounted.mount == full_name:
+            root, seat = robots.descriptions[other].root, placement(mounted.position, mounted.rpy)
+            _add_link(scene, other, root, frame, offset * seat, full_name, robots)
+
+
+def _add_joint(
+    name: str, joint: Joint, robot: schema.Robot, frame: int, offset: pin.SE3, robots: Robots
+) -> tuple[int, pin.SE3]:
+    """The frame of a joint's child link, and the link's offset in it."""
+    if joint.kind == "fixed":
+        return frame, offset * joint.origin
+    sliding = joint.kind == "prismatic"
+    kind = pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned
+    frame = robots.pinocchio.addJoint(frame, kind(joint.axis), offset * joint.origin, name)
+    robots.joints[name] = MovingJoint(frame, joint, robot.joints.get(joint.name, schema.Joint()))
+    return frame, placement()
+
+
+def joint_table(robots: Robots) -> Array:
+    """Rows of JOINT, as yet without the drives' gains."""
+    table, names = np.zeros(len(robots.joints), JOINT), list(robots.joints)
+    for row, (name, joint) in zip(table, robots.joints.items(), strict=True):
+        urdf, spring = joint.urdf, joint.scene.spring
+        row["dof"] = robots.pinocchio.idx_vs[joint.frame]
+        row["coordinate"] = robots.pinocchio.idx_qs[joint.frame]
+        row["lower"], row["upper"], row["effort_limit"] = urdf.lower, urdf.upper, urdf.effort
+        row["friction"], row["damping"] = urdf.friction, urdf.damping + spring.damping
+        row["spring"], row["rest"], row["leader"] = spring.stiffness, spring.rest, -1
+        if urdf.mimic:
+            row["leader"] = names.index(f"{name.partition('/')[0]}/{urdf.mimic.leader}")
+            row["multiplier"], row["offset"] = urdf.mimic.multiplier, urdf.mimic.offset
+    return table
+
+
+def tree_table(robots: Robots) -> Array:
+    return np.array(robots.trees, TREE)
+
+
+def starting_motion(robots: Robots, joints: Array) -> tuple[Array, Array]:
+    """Pinocchio's positions and velocities. A joint starts at zero, or the limit nearest to it."""
+    model = robots.pinocchio
+    q, v = np.zeros(model.nq), np.zeros(model.nv)
+    for frame, base in robots.bases.items():
+        pose, i, j = placement(base.position, base.rpy), model.idx_qs[frame], model.idx_vs[frame]
+        q[i : i + 7] = pin.SE3ToXYZQUAT(pose)
+        v[j : j + 6] = *base.velocity, *pose.rotation.T @ base.angular_velocity
+    given = [joint.scene.position or 0.0 for joint in robots.joints.values()]
+    q[joints["coordinate"]] = coupled(np.clip(given, joints["lower"], joints["upper"]), joints)
+    return q, v
+
+
+def coupled(positions: Array, joints: Array) -> Array:
+    """Joint positions, with each mimic joint where its leader puts it."""
+    follows = joints["leader"] >= 0
+    for _ in range(follows.sum()):  # enough for the longest chain
+        wanted = joints["multiplier"] * positions[joints["leader"]] + joints["offset"]
+        positions = np.where(follows, wanted, positions)
+    return positions
+
+
+def sample_poses(start: Array, joints: Array, count: int = 32) -> Array:
+    """The starting positions, and then others spread over the joints' ranges."""
+    random, poses = np.random.default_rng(0), np.tile(start, (count, 1))
+    centre = start[joints["coordinate"]]
+    low, high = (
+        np.maximum(joints["lower"], centre - np.pi),
+        np.minimum(joints["upper"], centre + np.pi),
+    )
+    for pose in poses[1:]:
+        pose[joints["coordinate"]] = coupled(low + (high - low) * random.random(len(low)), joints)
+    return poses

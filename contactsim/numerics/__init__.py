@@ -1,0 +1,1 @@
+"""Lanes, small vectors and block-sparse linear algebra. Nothing here knows any physics."""

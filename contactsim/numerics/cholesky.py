@@ -1,0 +1,190 @@
+"""Sparse Cholesky factor S = L Lᵀ in 3 x 3 blocks: the CPU's linear solver. For one lane.
+
+Row k of L is found from the rows above it ("up-looking"). Its pattern is the set of nodes of the
+elimination tree that lie between the entries of row k of S and k itself. Only rows of J that have
+weight take part, so open contacts cause no fill.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+import scipy.sparse.linalg
+
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.small import (
+    ZERO,
+    Mat3,
+    Vec3,
+    combine,
+    diagonal,
+    load,
+    load_mat,
+    store,
+    store_mat,
+    transpose,
+)
+from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_of, has_weight
+
+_PIVOT_FLOOR = 1e-14  # of the diagonal entry: below it, a pivot is rounding error
+
+
+class Tree(NamedTuple):
+    """The elimination tree, and scratch for one row. All are indexed in elimination order."""
+
+    parent: Array  # (n,)
+    mark: Array  # (n,), the last row that reached this node
+    stack: Array  # (n,), the row's pattern, children before parents
+    row: Array  # (n, 3, 3), the row's values
+
+
+class Cholesky(NamedTuple):
+    order: Array  # (n,), the block eliminated k-th
+    rank: Array  # (n,), the inverse of `order`
+    columns: BlockMatrix  # the columns of L below the diagonal, each stored as a row
+    end: Array  # (n,), how far each column is filled
+    pivot: Array  # (n, 3, 3), the inverses of L's diagonal blocks
+    solution: Array  # (n, 3), scratch
+    tree: Tree
+
+    def factor(self, system: System) -> float:
+        """Factor S. Returns the cost in back-substitutions, or -1 if `columns` is too small."""
+        products = _count_fill(self, system)
+        entries = self.columns.start[len(self.order)]
+        if entries > len(self.columns.column):
+            return -1.0
+        for k in range(len(self.order)):
+            _eliminate(self, k, _gather_row(system, self.order[k], self.rank, True, self.tree))
+        return products / (entries + 1.0)
+
+    def solve(self, system: System, rhs: Array, out: Array) -> None:
+        """out = S⁻¹ rhs, for the S that was last factored."""
+        n, y = len(self.order), self.solution
+        start, row, value = self.columns
+        for k in range(n):
+            store(y, k, load(rhs, self.order[k]))
+        for k in range(n):
+            known = load_mat(self.pivot, k) @ load(y, k)
+            store(y, k, known)
+            for entry in range(start[k], start[k + 1]):
+                i = row[entry]
+                store(y, i, load(y, i) - load_mat(value, entry) @ known)
+        for k in range(n - 1, -1, -1):
+            rest = load(y, k)
+            for entry in range(start[k], start[k + 1]):
+                rest -= combine(load_mat(value, entry), load(y, row[entry]))
+            known = combine(load_mat(self.pivot, k), rest)
+            store(y, k, known)
+            store(out, self.order[k], known)
+
+
+def plan_cholesky(system: System, late: int, entries: int) -> Cholesky:
+    """Room for a factor, in minimum-degree order. The first `late` blocks are eliminated last."""
+    n = len(system.base.start) - 1
+    rows = graph_of(system.jacobian.start[: system.count[0] + 1], system.jacobian.column, n)
+    base = graph_of(system.base.start, system.base.column, n)
+    first = late + _minimum_degree(base[late:, late:])
+    order = np.concatenate([first, _minimum_degree((base + rows.T @ rows)[:late, :late])])
+    tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
+    blocks = np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 3))
+    return Cholesky(order, np.argsort(order), empty_matrix(n, entries), *blocks, tree)
+
+
+def _minimum_degree(graph: scipy.sparse.csr_array) -> Array:
+    """SuperLU's ordering, read from its factor of a well-behaved matrix with this pattern."""
+    if graph.shape[0] == 0:
+        return np.zeros(0, int)
+    dominant = graph + scipy.sparse.identity(graph.shape[0]) * (graph.sum() + 1.0)
+    factor = scipy.sparse.linalg.splu(
+        scipy.sparse.csc_matrix(dominant), "MMD_AT_PLUS_A", options={"SymmetricMode": True}
+    )
+    return np.argsort(factor.perm_c)
+
+
+@inlined
+def _count_fill(factor: Cholesky, system: System) -> float:
+    """Build the tree and lay out L's columns. Returns the block products that factoring takes."""
+    n, tree, products = len(factor.order), factor.tree, 0.0
+    for k in range(n):
+        tree.parent[k], factor.end[k] = -1, 0
+        for place in range(_gather_row(system, factor.order[k], factor.rank, False, tree), n):
+            factor.end[tree.stack[place]] += 1
+            products += factor.end[tree.stack[place]]
+    for k in range(n):
+        factor.columns.start[k + 1] = factor.columns.start[k] + factor.end[k]
+        factor.end[k] = factor.columns.start[k]
+    return products
+
+
+@compiled
+def _gather_row(system: System, i: int, rank: Array, with_values: bool, tree: Tree) -> int:
+    """Put block row `i` of S, up to the diagonal, in `tree`. Returns where its pattern starts."""
+    base, jacobian, transposed, weight, _ = system
+    k, top = rank[i], len(rank)
+    tree.mark[k] = k
+    for entry in range(base.start[i], base.start[i + 1]):
+        j = rank[base.column[entry]]
+        if j <= k:
+            top = _reach(j, k, top, tree)
+            if with_values:
+                store_mat(tree.row, j, load_mat(tree.row, j) + load_mat(base.value, entry))
+    for link in range(transposed.start[i], transposed.start[i + 1]):
+        row = transposed.column[link]
+        if not has_weight(weight, row):
+            continue
+        for entry in range(jacobian.start[row], jacobian.start[row + 1]):
+            j = rank[jacobian.column[entry]]
+            if j <= k:
+                top = _reach(j, k, top, tree)
+                if with_values:
+                    left = load_mat(transposed.value, link) @ load_mat(weight, row)
+                    block = left @ load_mat(jacobian.value, entry)
+                    store_mat(tree.row, j, load_mat(tree.row, j) + block)
+    return top
+
+
+@inlined
+def _reach(j: int, k: int, top: int, tree: Tree) -> int:
+    """Push the unvisited part of the path from `j` up to `k` on the stack."""
+    length = 0
+    while tree.mark[j] != k:
+        if tree.parent[j] < 0:
+            tree.parent[j] = k
+        tree.stack[length], tree.mark[j] = j, k
+        length, j = length + 1, tree.parent[j]
+    for step in range(length):
+        tree.stack[top - 1 - step] = tree.stack[length - 1 - step]
+    return top - length
+
+
+@inlined
+def _eliminate(factor: Cholesky, k: int, top: int) -> None:
+    """L_kj = (S_kj - Σ L_ki L_jiᵀ) L_jj⁻ᵀ for each j of the pattern, and then the pivot."""
+    x, (start, row, value) = factor.tree.row, factor.columns
+    original = remainder = load_mat(x, k)
+    store_mat(x, k, diagonal(ZERO))
+    for place in range(top, len(x)):
+        j = factor.tree.stack[place]
+        block = load_mat(x, j) @ transpose(load_mat(factor.pivot, j))
+        store_mat(x, j, diagonal(ZERO))
+        for entry in range(start[j], factor.end[j]):
+            i = row[entry]
+            store_mat(x, i, load_mat(x, i) - block @ transpose(load_mat(value, entry)))
+        remainder -= block @ transpose(block)
+        row[factor.end[j]] = k
+        store_mat(value, factor.end[j], block)
+        factor.end[j] += 1
+    store_mat(factor.pivot, k, inverse_root(remainder, original))
+
+
+@inlined
+def inverse_root(a: Mat3, original: Mat3) -> Mat3:
+    """L⁻¹ for L Lᵀ = a. Pivots lost to rounding are held at a share of `original`'s diagonal."""
+    x = 1.0 / math.sqrt(max(a.x.x, _PIVOT_FLOOR * original.x.x))
+    yx, zx = a.y.x * x, a.z.x * x
+    y = 1.0 / math.sqrt(max(a.y.y - yx * yx, _PIVOT_FLOOR * original.y.y))
+    zy = (a.z.y - zx * yx) * y
+    z = 1.0 / math.sqrt(max(a.z.z - zx * zx - zy * zy, _PIVOT_FLOOR * original.z.z))
+    first, second = Vec3(x, 0.0, 0.0), Vec3(-yx * x * y, y, 0.0)
+    return Mat3(first, second, (Vec3(0.0, 0.0, 1.0) - first * zx - second * zy) * z)

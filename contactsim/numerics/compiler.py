@@ -1,0 +1,116 @@
+"""How Python functions become machine code, and where that code is kept between starts.
+
+`compiled` marks a function that compiled code may call, on the CPU or on CUDA. It stays an
+ordinary Python function, so tests and debuggers can run it. `Kernel` is a way in from Python.
+Compiled code allocates nothing: it gets named tuples of arrays, and its small vectors are tuples.
+"""
+
+import functools
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+Array = np.ndarray[Any, Any]
+Record = Any
+"""One element of a structured array, whose fields read as attributes."""
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_PACKAGE = Path(__file__).parents[1]
+_log = logging.getLogger(__name__)
+
+PORTABLE: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
+"""Each function of compiled code, with what picks its body from the argument types."""
+
+
+def implement(name: Callable[..., Any], choose: Callable[..., Any], inline: bool = True) -> None:
+    """In compiled code, let a call of `name` run the function `choose(*argument_types)`."""
+    overload(name, jit_options={**_OPTIONS, "forceinline": inline}, strict=False)(choose)
+    PORTABLE.append((name, choose))
+
+
+def compiled(function: Function) -> Function:
+    """Make a function callable from compiled code."""
+    implement(function, lambda *_: function, inline=False)
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for a function so small that a call would cost more than its body."""
+    implement(function, lambda *_: function)
+    return function
+
+
+class Kernel:
+    """A function that Python calls, compiled for the CPU on first use and cached on disk."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def bind(self, *arguments: Any) -> Callable[..., Any]:
+        """Fix the arguments. Types are checked here, once, so the call takes a microsecond."""
+        signature = tuple(numba.typeof(argument) for argument in arguments)
+        dispatcher = self._dispatcher
+        if signature not in dispatcher.overloads:
+            with numba.core.event.install_listener("numba:compile", _Announcer(dispatcher)):
+                dispatcher.compile(signature)
+        return functools.partial(dispatcher.overloads[signature].entry_point, *arguments)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.bind(*arguments)()
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        # Numba notices edits to the kernel's own file only; the folder's name covers its callees.
+        folder = cache_folder() / _digest(self.function.__module__)
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(self.function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "contactsim"
+
+
+class _Announcer(numba.core.event.Listener):
+    """Tells the user why a first start is slow. Loading from the cache raises no event."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher = dispatcher
+
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"] is self._dispatcher:
+            _explain_once()
+            _log.warning("  compiling %s", self._dispatcher.__name__)
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+@functools.cache
+def _explain_once() -> None:
+    _log.warning("First start: compiling the simulator, up to two minutes. Later starts skip this.")
+
+
+def _digest(module: str) -> str:
+    """A hash of a module's source and of all the package's modules that it imports, in turn."""
+    sources: dict[str, bytes] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        path = _PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
+        if name not in sources and path.is_file():
+            sources[name] = path.read_bytes()
+            pending += re.findall(r"^from (contactsim\S+) import", sources[name].decode(), re.M)
+    return hashlib.sha256(b"".join(sources.values())).hexdigest()[:16]

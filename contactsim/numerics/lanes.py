@@ -1,0 +1,40 @@
+"""The few primitives that let one loop run on a CPU core or across a CUDA block.
+
+    for i in range(lane(), n, lanes()):
+        out[i] = ...        # gather: a lane writes only the items that it owns
+    barrier()               # before any lane reads what another wrote
+
+Every lane must reach the same `barrier`, `total` and `largest` calls, in the same order. These are
+the CPU's bodies, for a single lane; `contactsim.cuda.block` has the GPU's.
+"""
+
+from contactsim.numerics.compiler import inlined
+
+
+@inlined
+def lane() -> int:
+    """This lane's index."""
+    return 0
+
+
+@inlined
+def lanes() -> int:
+    """How many lanes run."""
+    return 1
+
+
+@inlined
+def barrier() -> None:
+    """Wait for all lanes, and see what they wrote."""
+
+
+@inlined
+def total(value: float) -> float:
+    """The sum over all lanes, the same on each. Also a barrier."""
+    return value
+
+
+@inlined
+def largest(value: float) -> float:
+    """The maximum over all lanes, the same on each. Also a barrier."""
+    return value

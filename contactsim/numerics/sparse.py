@@ -1,0 +1,117 @@
+"""Sparse matrices of 3 x 3 blocks."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.small import ZERO, Vec3, load, load_mat, store, store_mat, transpose
+
+
+class BlockMatrix(NamedTuple):
+    """Block row `i` is the entries `start[i]` up to `start[i + 1]`. A column may repeat."""
+
+    start: Array  # (rows + 1,)
+    column: Array  # (entries,)
+    value: Array  # (entries, 3, 3)
+
+
+class System(NamedTuple):
+    """The symmetric positive definite matrix S = base + Jᵀ weight J."""
+
+    base: BlockMatrix
+    jacobian: BlockMatrix  # J
+    transpose: BlockMatrix  # Jᵀ
+    weight: Array  # (capacity, 3, 3), a symmetric block for each block row of J
+    count: Array  # (1,), the block rows of J in use
+
+
+def empty_matrix(rows: int, entries: int) -> BlockMatrix:
+    return BlockMatrix(np.zeros(rows + 1, int), np.zeros(entries, int), np.zeros((entries, 3, 3)))
+
+
+def matrix_on(graph: scipy.sparse.csr_array) -> BlockMatrix:
+    """A zero matrix with a block for each entry of a graph, in order of column."""
+    graph.sum_duplicates()
+    values = np.zeros((graph.nnz, 3, 3))
+    return BlockMatrix(graph.indptr.astype(int), graph.indices.astype(int), values)
+
+
+def graph_of(start: Array, column: Array, columns: int) -> scipy.sparse.csr_array:
+    """A matrix with a positive number wherever the given rows have an entry."""
+    used = start[-1]
+    return scipy.sparse.csr_array(
+        (np.ones(used), column[:used], start), shape=(len(start) - 1, columns), copy=True
+    )
+
+
+@inlined
+def row_times(matrix: BlockMatrix, i: int, x: Array) -> Vec3:
+    """Block row `i` of the product with `x`."""
+    result = ZERO
+    for entry in range(matrix.start[i], matrix.start[i + 1]):
+        result += load_mat(matrix.value, entry) @ load(x, matrix.column[entry])
+    return result
+
+
+@inlined
+def find_entry(matrix: BlockMatrix, i: int, j: int) -> int:
+    """Where block (i, j) is stored. It must be there."""
+    entry = matrix.start[i]
+    while matrix.column[entry] != j:
+        entry += 1
+    return entry
+
+
+@compiled
+def multiply(matrix: BlockMatrix, x: Array, rows: int, out: Array) -> None:
+    """out = matrix x, over the first `rows` block rows."""
+    for i in range(lane(), rows, lanes()):
+        store(out, i, row_times(matrix, i, x))
+    barrier()
+
+
+@compiled
+def add_product(matrix: BlockMatrix, x: Array, out: Array) -> None:
+    """out += matrix x."""
+    for i in range(lane(), len(out), lanes()):
+        store(out, i, load(out, i) + row_times(matrix, i, x))
+    barrier()
+
+
+@compiled
+def add_weighted(
+    jacobian: BlockMatrix, transposed: BlockMatrix, weight: Array, x: Array, rows: Array, out: Array
+) -> None:
+    """out += Jᵀ weight J x. `rows` is scratch, one row for each block row of J in use."""
+    for i in range(lane(), len(rows), lanes()):
+        weighted = has_weight(weight, i)
+        store(rows, i, load_mat(weight, i) @ row_times(jacobian, i, x) if weighted else ZERO)
+    barrier()
+    add_product(transposed, rows, out)
+
+
+@inlined
+def has_weight(weight: Array, i: int) -> bool:
+    """Whether a block with no negative number on its diagonal is not zero."""
+    return weight[i, 0, 0] + weight[i, 1, 1] + weight[i, 2, 2] > 0.0
+
+
+@compiled
+def transpose_into(matrix: BlockMatrix, rows: int, out: BlockMatrix) -> None:
+    """Transpose the first `rows` block rows, by a counting sort. For one lane."""
+    columns = len(out.start) - 1
+    for j in range(columns + 1):
+        out.start[j] = 0
+    for entry in range(matrix.start[rows]):
+        out.start[matrix.column[entry]] += 1
+    for j in range(columns):
+        out.start[j + 1] += out.start[j]
+    for i in range(rows - 1, -1, -1):
+        for entry in range(matrix.start[i], matrix.start[i + 1]):
+            j = matrix.column[entry]
+            out.start[j] -= 1
+            out.column[out.start[j]] = i
+            store_mat(out.value, out.start[j], transpose(load_mat(matrix.value, entry)))

@@ -1,0 +1,36 @@
+"""Long vectors, stored as (n, 3) arrays and worked on by all lanes."""
+
+from contactsim.numerics.compiler import Array, compiled
+from contactsim.numerics.lanes import barrier, lane, lanes, total
+from contactsim.numerics.small import dot, load, store
+
+
+@compiled
+def inner_product(a: Array, b: Array) -> float:
+    partial = 0.0
+    for i in range(lane(), len(a), lanes()):
+        partial += dot(load(a, i), load(b, i))
+    return total(partial)
+
+
+@compiled
+def mix(a: float, x: Array, b: float, y: Array, out: Array) -> None:
+    """out = a x + b y. `out` may be `x` or `y`."""
+    for i in range(lane(), len(out), lanes()):
+        store(out, i, load(x, i) * a + load(y, i) * b)
+    barrier()
+
+
+@compiled
+def copy(x: Array, count: int, out: Array) -> None:
+    """Copy the first `count` rows."""
+    for i in range(lane(), count, lanes()):
+        store(out, i, load(x, i))
+    barrier()
+
+
+@compiled
+def clear(out: Array) -> None:
+    for i in range(lane(), len(out), lanes()):
+        out[i, 0] = out[i, 1] = out[i, 2] = 0.0
+    barrier()

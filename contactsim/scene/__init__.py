@@ -1,0 +1,1 @@
+"""Reads and checks what users write: scenes, URDFs and meshes."""

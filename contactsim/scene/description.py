@@ -1,0 +1,74 @@
+"""A robot as its URDF describes it, checked and in SI numbers."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.numerics.compiler import Array
+
+
+def placement(xyz: object = (0, 0, 0), rpy: object = (0, 0, 0)) -> pin.SE3:
+    return pin.SE3(pin.rpy.rpyToMatrix(np.array(rpy, float)), np.array(xyz, float))
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A collision shape. Cylinders and capsules lie along z."""
+
+    kind: str  # box, sphere, cylinder, capsule or mesh
+    size: tuple[float, ...]  # three sides; radius; radius and length; or a mesh's three scales
+    origin: pin.SE3 = field(default_factory=placement)
+    path: Path | None = None
+
+
+@dataclass
+class Link:
+    name: str
+    inertia: pin.Inertia
+    solids: list[Solid]
+    friction: float | None = None
+
+
+@dataclass(frozen=True)
+class Mimic:
+    leader: str
+    multiplier: float
+    offset: float
+
+
+@dataclass(frozen=True)
+class Joint:
+    name: str
+    kind: str  # fixed, revolute, continuous or prismatic
+    parent: str
+    child: str
+    origin: pin.SE3
+    axis: Array = field(default_factory=lambda: np.array([1.0, 0.0, 0.0]))
+    lower: float = -math.inf
+    upper: float = math.inf
+    effort: float = math.inf
+    damping: float = 0.0
+    friction: float = 0.0
+    mimic: Mimic | None = None
+
+
+@dataclass(frozen=True)
+class ForceTorque:
+    """A sensor on a joint, with Gazebo's options and defaults."""
+
+    joint: str
+    frame: str = "child"  # whose axes: child, parent or sensor
+    direction: str = "child_to_parent"
+    pose: pin.SE3 = field(default_factory=placement)  # of the sensor, in the child link
+
+
+@dataclass(frozen=True)
+class Description:
+    text: str  # the URDF, with any xacro expanded
+    root: str
+    links: dict[str, Link]
+    joints: dict[str, Joint]
+    sensors: dict[str, ForceTorque]

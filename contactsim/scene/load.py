@@ -1,0 +1,114 @@
+"""Reads a scene from a file, a bare URDF, a bundled name or a dictionary."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydantic
+import yaml
+
+from contactsim.errors import SceneError, within
+from contactsim.scene.assets import find_file, share_folder
+from contactsim.scene.schema import Scene
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class LoadedScene:
+    scene: Scene
+    folder: Path  # what its paths are relative to
+    label: str  # how messages name it
+
+
+def bundled_scenes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((share_folder() / "config").glob("*.yaml"))}
+
+
+def load_scene(source: Source) -> LoadedScene:
+    if isinstance(source, Mapping):
+        with within("scene"):
+            return LoadedScene(_validate(_plain(source)), Path.cwd(), "scene")
+    path = _find_scene(os.fspath(source))
+    with within(path):
+        if path.suffix.lower() in (".urdf", ".xacro"):
+            data = {"robots": {"robot": {"urdf": path.name, "namespace": ""}}}
+        else:
+            data = _read_yaml(path)
+        return LoadedScene(_validate(data), path.absolute().parent, str(path))
+
+
+def _find_scene(name: str) -> Path:
+    if "://" in name or os.path.isfile(os.path.expanduser(name)):
+        return find_file(name, Path(), {})
+    bundled = bundled_scenes()
+    if name not in bundled:
+        raise SceneError(f"no such file: {name}; the bundled scenes are: {', '.join(bundled)}")
+    return bundled[name]
+
+
+def _plain(value: Any) -> Any:
+    """A dictionary's paths and NumPy values, as a file would have them."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise SceneError(f"line {key.start_mark.line + 1}: repeated key {key.value!r}")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _read_yaml(path: Path) -> Any:
+    try:
+        data = yaml.load(path.read_bytes(), _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise SceneError(f"line {line}: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        raise SceneError(f"not UTF-8 text, at byte {error.position}: save it as UTF-8") from None
+    except OSError as error:
+        raise SceneError(error.strerror) from None
+    if not isinstance(data, dict):
+        raise SceneError(f"expected keys, from: {', '.join(Scene.model_fields)}")
+    return data
+
+
+def _validate(data: Any) -> Scene:
+    try:
+        return Scene.model_validate(data)
+    except pydantic.ValidationError as error:
+        raise SceneError(_describe(error.errors()[0], data)) from None
+
+
+def _describe(error: Any, data: Any) -> str:
+    """One of pydantic's errors, placed by the keys that the user wrote."""
+    keys = []
+    for key in error["loc"]:
+        if not isinstance(data, dict) or key not in data:
+            break
+        keys.append(str(key))
+        data = data[key]
+    last = error["loc"][-1] if error["loc"] else None
+    if error["type"] == "value_error":
+        message = str(error["ctx"]["error"])
+    elif error["type"] == "missing":
+        message = f"{last!r} is missing" if isinstance(last, str) else f"too few items in {data}"
+    elif error["type"] in ("model_type", "dict_type"):
+        message = f"expected keys with values, not {data!r:.60}"
+    else:
+        message = f"{error['msg'].replace('tuple', 'list')}, not {error['input']!r:.60}"
+    return f"{'.'.join(keys)}: {message}" if keys else message

@@ -1,0 +1,171 @@
+"""The scene file's keys, types and defaults. SI units, z up."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from contactsim.errors import UnknownNameError
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Triple = tuple[float, float, float]
+Sizes = tuple[Positive, Positive, Positive]
+Device = Literal["cpu", "cuda"]
+ORIGIN = (0.0, 0.0, 0.0)
+
+
+def _check_name(name: str) -> str:
+    if not name or "/" in name or name == "ground":
+        raise ValueError(f"{name!r} cannot be a name: it is empty, has a '/', or is the ground's")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        """A key with nothing after it means the defaults."""
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        for key in data:
+            if key not in cls.model_fields:
+                raise UnknownNameError("key", key, cls.model_fields)
+        return {key: value for key, value in data.items() if value is not None or key == "ground"}
+
+
+class Solver(Section):
+    method: Literal["newton"] = "newton"
+    device: Device = "cpu"
+    tolerance: Positive | None = None
+    max_iterations: Annotated[int, Field(ge=1, le=1_000_000)] = 100
+
+
+class Surface(Section):
+    friction: NonNegative | None = None
+    restitution: Share = 0.0
+
+
+class Moving(Section):
+    position: Triple = ORIGIN
+    rpy: Triple = ORIGIN
+    velocity: Triple = ORIGIN
+    angular_velocity: Triple = ORIGIN
+
+    def _check_still(self, reason: str) -> None:
+        if any(self.velocity) or any(self.angular_velocity):
+            raise ValueError(f"it has a velocity, but {reason}")
+
+
+class Spring(Section):
+    stiffness: NonNegative = 0.0
+    damping: NonNegative = 0.0
+    rest: float = 0.0
+
+
+class Joint(Section):
+    position: float | None = None
+    stiffness: NonNegative | None = None
+    damping: NonNegative | None = None
+    passive: bool = False
+    spring: Spring = Spring()
+
+
+class Robot(Moving, Surface):
+    urdf: str
+    xacro_args: dict[str, str | bool] = {}
+    packages: dict[str, str] = {}
+    base: Literal["fixed", "free"] = "fixed"
+    mount: str | None = None
+    namespace: str | None = None
+    ignore_collisions: list[tuple[str, str]] = []
+    joints: dict[str, Joint] = {}
+
+    @model_validator(mode="after")
+    def _check_base(self) -> Self:
+        if self.base == "fixed":
+            self._check_still("its base is not free")
+        elif self.mount:
+            raise ValueError("a mounted robot cannot have a free base")
+        return self
+
+
+class Shaped(Moving):
+    shapes: ClassVar[tuple[str, ...]]
+    box: Sizes | None = None
+    sphere: Positive | None = None
+    mesh: str | None = None
+    scale: Positive | Sizes = 1.0
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if sum(getattr(self, shape) is not None for shape in self.shapes) != 1:
+            raise ValueError(f"give exactly one shape: {', '.join(self.shapes)}")
+        if self.mesh is None and self.scale != 1.0:
+            raise ValueError("only a mesh takes a scale")
+        return self
+
+
+class Body(Shaped, Surface):
+    shapes = ("box", "sphere", "cylinder", "capsule", "mesh")
+    cylinder: tuple[Positive, Positive] | None = None
+    capsule: tuple[Positive, NonNegative] | None = None
+    mass: Positive | None = None
+    density: Positive = 1000.0
+    inertia: Sizes | tuple[Triple, Triple, Triple] | None = None
+    fixed: bool = False
+
+    @model_validator(mode="after")
+    def _check_body(self) -> Self:
+        if self.fixed:
+            self._check_still("it is fixed")
+        if np.ndim(inertia := np.array(self.inertia)) == 2 and not (
+            np.allclose(inertia, inertia.T, atol=0) and np.linalg.eigvalsh(inertia)[0] > 0
+        ):
+            raise ValueError("its inertia is not symmetric and positive definite")
+        return self
+
+
+class SoftBody(Shaped):
+    shapes = ("box", "sphere", "mesh")
+    cell_size: Positive | None = None
+    friction: NonNegative | None = None
+    material: Literal["neo_hookean"] = "neo_hookean"
+    young: Positive = 1e5
+    poisson: Annotated[float, Field(ge=0, lt=0.5)] = 0.45
+    density: Positive = 1000.0
+    damping: NonNegative = 0.0
+
+
+class Sensor(Section):
+    force_torque: str
+
+
+class Scene(Section):
+    version: Literal[1] = 1
+    timestep: Annotated[float, Field(ge=1e-7, le=1)] = 0.001
+    gravity: Triple = (0.0, 0.0, -9.81)
+    solver: Solver = Solver()
+    ground: Surface = Surface()
+    robots: dict[Name, Robot] = {}
+    bodies: dict[Name, Body] = {}
+    soft_bodies: dict[Name, SoftBody] = {}
+    sensors: dict[Name, Sensor] = {}
+
+    @property
+    def has_ground(self) -> bool:
+        return "ground" in self.model_fields_set
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        names = [*self.robots, *self.bodies, *self.soft_bodies]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two things are named {name!r}")
+        return self

@@ -1,0 +1,94 @@
+"""Tetrahedral meshes: structured ones for boxes and spheres, and those of files."""
+
+import contextlib
+import io
+import itertools
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.errors import SceneError
+from contactsim.numerics.compiler import Array
+
+MOST_TETRAHEDRA = 100_000
+_DEFAULT_CELLS = 6  # along the longest side
+
+
+class TetMesh(NamedTuple):
+    points: Array  # (n, 3)
+    tetrahedra: Array  # (e, 4), each of positive volume
+
+
+def volumes(points: Array, tetrahedra: Array) -> Array:
+    return np.linalg.det(points[tetrahedra[:, 1:]] - points[tetrahedra[:, :1]]) / 6
+
+
+def box_mesh(sides: tuple[float, float, float], cell_size: float | None) -> TetMesh:
+    cell_size = cell_size or max(sides) / _DEFAULT_CELLS
+    grid = _grid([max(1, round(side / cell_size)) for side in sides])
+    return _oriented(grid.points * np.array(sides) / 2, grid.tetrahedra)
+
+
+def sphere_mesh(radius: float, cell_size: float | None) -> TetMesh:
+    """Nested cubes, mapped onto nested spheres. The surface's vertices lie on the sphere."""
+    half = max(2, round(radius / cell_size)) if cell_size else _DEFAULT_CELLS // 2
+    points, tetrahedra = _grid([2 * half] * 3)
+    shell = np.abs(points).max(axis=1, keepdims=True)
+    directions = np.tan(points / shell.clip(1e-9) * math.pi / 4)  # equal angles, so even cells
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-9)
+    return _oriented(directions * shell * radius, tetrahedra)
+
+
+def read_tetrahedra(path: Path, scale: Array) -> TetMesh:
+    import meshio
+
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            mesh = meshio.read(path)
+    except (Exception, SystemExit):  # meshio prints and exits, or raises whatever its parser met
+        raise SceneError(
+            f"{path}: cannot be read as a mesh; it is damaged, or of an unknown format"
+        ) from None
+    blocks = [block.data[:, :4] for block in mesh.cells if block.type in ("tetra", "tetra10")]
+    if not blocks:
+        raise SceneError(f"{path}: has no tetrahedra; a soft body needs a volume mesh")
+    used, tetrahedra = np.unique(np.concatenate(blocks), return_inverse=True)
+    _check_size(tetrahedra.size // 4)
+    if used[0] < 0 or used[-1] >= len(mesh.points) or not np.isfinite(mesh.points[used]).all():
+        raise SceneError(f"{path}: a tetrahedron uses a point that is missing or not finite")
+    return _oriented(mesh.points[used].astype(float) * scale, tetrahedra.reshape(-1, 4))
+
+
+def _grid(cells: list[int]) -> TetMesh:
+    """The cube from -1 to 1. A cell's six tetrahedra share the diagonal that points outward."""
+    _check_size(6 * math.prod(cells))
+    shape = tuple(count + 1 for count in cells)
+    points = np.indices(shape).reshape(3, -1).T * 2 / np.array(cells) - 1
+    cell = np.indices(cells).reshape(3, -1).T
+    mirrored = 2 * cell + 1 < np.array(cells)
+    walks = np.array(
+        [np.tri(4, 3, -1, int)[:, order] for order in itertools.permutations(range(3))]
+    )
+    corners = cell[:, None, None] + (walks ^ mirrored[:, None, None])
+    return TetMesh(
+        points, np.ravel_multi_index(tuple(corners.reshape(-1, 3).T), shape).reshape(-1, 4)
+    )
+
+
+def _check_size(count: int) -> None:
+    if count > MOST_TETRAHEDRA:
+        raise SceneError(f"{count} tetrahedra are more than the limit of {MOST_TETRAHEDRA}")
+
+
+def _oriented(points: Array, tetrahedra: Array) -> TetMesh:
+    volume = volumes(points, tetrahedra)
+    longest = np.ptp(points[tetrahedra], axis=1).max(axis=1)
+    flat = np.flatnonzero(np.abs(volume) <= 1e-9 * longest**3)
+    if len(flat):
+        raise SceneError(
+            f"{len(flat)} tetrahedra have no volume; the first are {flat[:5].tolist()}"
+        )
+    flipped = np.where(volume[:, None] < 0, tetrahedra[:, [1, 0, 2, 3]], tetrahedra)
+    return TetMesh(points, flipped.astype(int))

@@ -1,0 +1,192 @@
+"""Reads a URDF into a `Description`. What is wrong with it is an error that names the place."""
+
+import logging
+import math
+import xml.etree.ElementTree as ET
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.errors import Named, SceneError, UnknownNameError, within
+from contactsim.scene.assets import find_file
+from contactsim.scene.description import (
+    Description,
+    ForceTorque,
+    Joint,
+    Link,
+    Mimic,
+    Solid,
+    placement,
+)
+from contactsim.scene.xml import attribute, number, numbers, read_robot_element, vector
+
+_JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic")
+_SOLID_KINDS = ("box", "sphere", "cylinder", "capsule", "mesh")
+_log = logging.getLogger(__name__)
+
+
+def read_urdf(
+    path: Path, arguments: Mapping[str, str | bool], packages: Mapping[str, Path]
+) -> Description:
+    with within(path):
+        robot = read_robot_element(path, arguments, packages)
+        links, joints = Named[Link]("link"), Named[Joint]("joint")
+        for name, element in _named(robot, "link"):
+            with within(f"link {name!r}"):
+                links[name] = _link(name, element, lambda f: find_file(f, path.parent, packages))
+        for name, element in _named(robot, "joint"):
+            with within(f"joint {name!r}"):
+                joints[name] = _joint(name, element, links)
+        _check_mimics(joints)
+        sensors = _read_gazebo(robot, links, joints)
+        return Description(
+            ET.tostring(robot, "unicode"), _root(links, joints), links, joints, sensors
+        )
+
+
+def _named(robot: ET.Element, tag: str) -> Iterator[tuple[str, ET.Element]]:
+    seen = set()
+    for element in robot.findall(tag):
+        if (name := attribute(element, "name")) in seen:
+            raise SceneError(f"two {tag}s are named {name!r}")
+        seen.add(name)
+        yield name, element
+
+
+def _origin(parent: ET.Element) -> pin.SE3:
+    origin = parent.find("origin")
+    return placement(vector(origin, "xyz", "0 0 0"), vector(origin, "rpy", "0 0 0"))
+
+
+def _link(name: str, element: ET.Element, find: Callable[[str], Path]) -> Link:
+    solids = [_solid(collision, find) for collision in element.findall("collision")]
+    inertial = element.find("inertial")
+    if inertial is None:
+        return Link(name, pin.Inertia.Zero(), solids)
+    attribute(inertial.find("mass"), "value", "mass")
+    mass = number(inertial.find("mass"), "value")
+    rows = ("ixx", "ixy", "ixz"), ("ixy", "iyy", "iyz"), ("ixz", "iyz", "izz")
+    tensor = np.array([[number(inertial.find("inertia"), key, 0) for key in row] for row in rows])
+    if mass < 0:
+        raise SceneError(f"its mass is negative: {mass}")
+    moments, axes = np.linalg.eigh(tensor)
+    if moments[0] < -1e-9 * moments[2]:
+        _log.warning("link %r: a negative moment of inertia was raised to zero", name)
+        tensor = axes @ np.diag(moments.clip(0)) @ axes.T
+    return Link(name, _origin(inertial).act(pin.Inertia(mass, np.zeros(3), tensor)), solids)
+
+
+def _solid(collision: ET.Element, find: Callable[[str], Path]) -> Solid:
+    shape = collision.find("geometry/*")
+    if shape is None or shape.tag not in _SOLID_KINDS:
+        raise UnknownNameError("collision geometry", getattr(shape, "tag", ""), _SOLID_KINDS)
+    if shape.tag == "mesh":
+        path = find(attribute(shape, "filename"))
+        return Solid("mesh", vector(shape, "scale", "1 1 1"), _origin(collision), path)
+    if shape.tag == "box":
+        size = vector(shape, "size")
+    else:
+        keys = ("radius",) if shape.tag == "sphere" else ("radius", "length")
+        size = tuple(number(shape, key) for key in keys)
+    if min(size) < 0:
+        raise SceneError(f"its {shape.tag} has a negative size: {size}")
+    return Solid(shape.tag, size, _origin(collision))
+
+
+def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
+    kind = attribute(element, "type")
+    if kind not in _JOINT_KINDS:
+        raise UnknownNameError("joint type", kind, _JOINT_KINDS)
+    parent, child = (links[attribute(element.find(e), "link", e)].name for e in ("parent", "child"))
+    if kind == "fixed":
+        return Joint(name, kind, parent, child, _origin(element))
+    axis = np.array(vector(element.find("axis"), "xyz", "1 0 0"))
+    if not axis.any():
+        raise SceneError("its axis is zero")
+    limit, dynamics, mimic = (element.find(tag) for tag in ("limit", "dynamics", "mimic"))
+    lower, upper = -math.inf, math.inf
+    if kind != "continuous":
+        if limit is None:
+            raise SceneError(f"a {kind} joint needs a <limit>")
+        lower, upper = number(limit, "lower", 0), number(limit, "upper", 0)
+    if lower > upper:
+        _log.warning("joint %r: its limits were the wrong way round", name)
+        lower, upper = upper, lower
+    damping, friction = number(dynamics, "damping", 0), number(dynamics, "friction", 0)
+    if min(damping, friction) < 0:
+        raise SceneError("its damping or friction is negative")
+    effort = number(limit, "effort", 0)
+    return Joint(
+        *(name, kind, parent, child, _origin(element), axis / np.linalg.norm(axis), lower, upper),
+        effort=effort if effort > 0 else math.inf,  # exporters write 0 for "not given"
+        damping=damping,
+        friction=friction,
+        mimic=None if mimic is None else _mimic(mimic),
+    )
+
+
+def _mimic(element: ET.Element) -> Mimic:
+    multiplier, offset = number(element, "multiplier", 1), number(element, "offset", 0)
+    return Mimic(attribute(element, "joint"), multiplier, offset)
+
+
+def _check_mimics(joints: Mapping[str, Joint]) -> None:
+    moving = Named(
+        "moving joint", {k: joint for k, joint in joints.items() if joint.kind != "fixed"}
+    )
+    for name, joint in moving.items():
+        with within(f"joint {name!r}: mimic"):
+            for _ in moving:
+                joint = moving[joint.mimic.leader] if joint.mimic else joint
+            if joint.mimic:
+                raise SceneError("the joints follow each other in a circle")
+
+
+def _root(links: Mapping[str, Link], joints: Mapping[str, Joint]) -> str:
+    """The root link, after checking that the links form one tree."""
+    parents: dict[str, str] = {}
+    for joint in joints.values():
+        if joint.child in parents:
+            raise SceneError(f"link {joint.child!r} has two parents")
+        parents[joint.child] = joint.parent
+    roots = [name for name in links if name not in parents]
+    if len(roots) != 1:
+        raise SceneError(f"exactly one link must have no parent, not: {', '.join(roots) or 'none'}")
+    for name in links:
+        ancestor = name
+        for _ in links:
+            ancestor = parents.get(ancestor, ancestor)
+        if ancestor != roots[0]:
+            raise SceneError(f"link {name!r} is in a loop of joints")
+    return roots[0]
+
+
+def _read_gazebo(
+    robot: ET.Element, links: Mapping[str, Link], joints: Mapping[str, Joint]
+) -> dict[str, ForceTorque]:
+    """Give links their friction, and return the force-torque sensors."""
+    sensors = {}
+    for gazebo in robot.findall("gazebo[@reference]"):
+        reference = gazebo.attrib["reference"]
+        with within(f"<gazebo> of {reference!r}"):
+            if reference in links and (mu := gazebo.find("mu1")) is not None:
+                (friction,) = numbers(mu.get("value") or mu.text or "", 1, "mu1")
+                links[reference].friction = max(friction, 0.0)
+            for sensor in gazebo.findall("sensor[@type='force_torque']"):
+                sensors[attribute(sensor, "name")] = _force_torque(sensor, joints[reference].name)
+    return sensors
+
+
+def _force_torque(sensor: ET.Element, joint: str) -> ForceTorque:
+    def option(tag: str, *choices: str) -> str:
+        value = sensor.findtext(f"force_torque/{tag}", choices[0]).strip()
+        if value not in choices:
+            raise UnknownNameError(tag, value, choices)
+        return value
+
+    pose = numbers(sensor.findtext("pose") or "0 0 0 0 0 0", 6, "pose")
+    frame = option("frame", "child", "parent", "sensor")
+    direction = option("measure_direction", "child_to_parent", "parent_to_child")
+    return ForceTorque(joint, frame, direction, placement(pose[:3], pose[3:]))

@@ -1,0 +1,1 @@
+"""What can be measured: contacts, their wrenches, and force-torque sensors."""

@@ -1,0 +1,53 @@
+"""The contacts of the last step, and their sums."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.dynamics.tables import State
+from contactsim.model.model import Model
+from contactsim.numerics.compiler import Array
+
+_TOUCHING = 1e-6  # m: an unloaded contact farther apart than this was only a precaution
+
+
+class Wrench(NamedTuple):
+    force: Array  # (3,), N
+    torque: Array  # (3,), N m
+
+
+class Contacts:
+    """The points that touched or bore load in the last step. Vectors are in world axes."""
+
+    def __init__(self, model: Model, state: State) -> None:
+        found = state.contacts.items[: state.contacts.count[0]]
+        found = found[found["impulse"].any(axis=1) | (found["gap"] < _TOUCHING)]
+        names, part = list(model.parts), model.geometry.shapes["part"]
+        sides = zip(part[found["shape_a"]], part[found["shape_b"]], strict=True)
+        self.pairs: list[tuple[str, str]] = [(names[a], names[b]) for a, b in sides]
+        self.points: Array = found["point"]  # (n, 3), on the first of the pair
+        self.normals: Array = found["normal"]  # (n, 3), from the second toward the first
+        self.forces: Array = found["impulse"] / model.scene.timestep  # (n, 3), on the first
+        self.gaps: Array = found["gap"]  # (n,), at the start of the step; negative in overlap
+        self.sticking: Array = found["sticking"]  # (n,)
+        self.slip: Array = found["slip"]  # (n,), m slid since the contact took load
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+
+def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Array) -> Wrench:
+    """The sum, about `origin`, of what the parts in the mask `by` exert on those in `on`."""
+    found, part = state.contacts.items[: state.contacts.count[0]], model.geometry.shapes["part"]
+    a, b = part[found["shape_a"]], part[found["shape_b"]]
+    on_a, on_b = on[a] & by[b], on[b] & by[a]
+    forces, arms = found["impulse"] / model.scene.timestep, found["point"] - origin
+    on_first, on_second = forces * on_a[:, None], forces * on_b[:, None]
+    moments = arms.T @ on_first - (arms - found["normal"] * found["gap"][:, None]).T @ on_second
+    torque = (moments - moments.T)[(1, 2, 0), (2, 0, 1)]  # Σ arm x force, from Σ arm forceᵀ
+    return Wrench((on_first - on_second).sum(axis=0), torque)
+
+
+def penetration(state: State) -> float:
+    """The deepest overlap at the start of the last step, in m."""
+    return abs(float(np.min(state.contacts.items["gap"][: state.contacts.count[0]], initial=0.0)))

@@ -1,0 +1,50 @@
+"""Runs the Newton solver on one CPU core."""
+
+import copy
+from typing import Any
+
+from contactsim.numerics.cholesky import plan_cholesky
+from contactsim.numerics.compiler import Kernel
+from contactsim.solvers.newton.kernel import newton_solver
+from contactsim.solvers.newton.workspace import (
+    OUT_OF_ROOM,
+    Settings,
+    make_workspace,
+    read_report,
+    system_of,
+)
+from contactsim.solvers.problem import Problem, Report
+
+SOLVE = Kernel(newton_solver)
+
+
+class CpuNewton:
+    """Solves a problem, in place, each time that its arrays have been filled anew."""
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self.problem, self.settings = problem, settings
+        self.work = make_workspace(problem)
+        self._plan_factor(entries=len(self.work.base.column))
+
+    def solve(self) -> Report:
+        self._run()
+        while self.work.notes[OUT_OF_ROOM]:
+            self._plan_factor(entries=self.factor.columns.start[-1] * 3 // 2)
+            self._run()
+        return read_report(self.work.notes, self.settings)
+
+    def remember(self) -> object:
+        return copy.deepcopy((self.work.notes, self.factor))
+
+    def recall(self, memory: Any) -> None:
+        self.work.notes[:], self.factor = copy.deepcopy(memory)
+        self._bind()
+
+    def _plan_factor(self, entries: int) -> None:
+        """Make room for the factor, in an order that suits the contacts of this moment."""
+        system = system_of(self.problem, self.work)
+        self.factor = plan_cholesky(system, self.problem.soft_start[0], entries)
+        self._bind()
+
+    def _bind(self) -> None:
+        self._run = SOLVE.bind(self.problem, self.work, self.factor, self.settings)

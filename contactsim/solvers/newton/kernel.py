@@ -1,0 +1,34 @@
+"""The whole solve, as one function that every lane runs."""
+
+from contactsim.numerics.compiler import compiled
+from contactsim.numerics.inverse import Inverse
+from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.small import load, store
+from contactsim.solvers.newton.primal_dual import primal_dual_phase
+from contactsim.solvers.newton.progress import return_to_best
+from contactsim.solvers.newton.proximal import proximal_phase
+from contactsim.solvers.newton.residuals import find_scales
+from contactsim.solvers.newton.workspace import (
+    FACTORS,
+    ITERATIONS,
+    LINEAR_SOLVES,
+    Settings,
+    Workspace,
+)
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.projections import project
+
+
+@compiled
+def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
+    """Leave the best iterate in `problem.velocity` and `.impulse`, and its story in `work.notes`."""
+    if lane() == 0:
+        work.notes[ITERATIONS] = work.notes[LINEAR_SOLVES] = work.notes[FACTORS] = 0.0
+    find_scales(problem, work)
+    if not primal_dual_phase(problem, work, factor, settings):
+        return_to_best(problem, work)
+        proximal_phase(problem, work, factor, settings)
+    return_to_best(problem, work)
+    for i in range(lane(), problem.count[0], lanes()):
+        store(problem.impulse, i, project(problem.laws, i, load(problem.impulse, i)))
+    barrier()

@@ -1,0 +1,78 @@
+"""The fast phase: full Newton steps on velocities and impulses together.
+
+From the last step's answer, one or two of these are usually enough. Linearising
+p = Proj(z), z = p - (u + c p)/s, with G = ∂Proj/∂z and a proximal term dp/R, R = κ/w:
+
+    (I - G (1 - (c + 1/R)/s)) dp = Proj(z) - p - G J dv / s,    s = w + c + 1/R
+
+The proximal term keeps redundant contacts solvable, and their forces near the last step's.
+"""
+
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.inverse import Inverse
+from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.small import (
+    ONES,
+    diagonal,
+    inverse,
+    load,
+    load_mat,
+    over,
+    store,
+    store_mat,
+    times,
+)
+from contactsim.numerics.sparse import row_times
+from contactsim.numerics.vectors import mix
+from contactsim.solvers.newton.linear import find_step
+from contactsim.solvers.newton.progress import count_iteration, review
+from contactsim.solvers.newton.residuals import balance, evaluate
+from contactsim.solvers.newton.workspace import Rows, Settings, Workspace
+from contactsim.solvers.problem import Laws, Problem
+from contactsim.solvers.projections import derivative, project
+
+_RIGID_STIFFNESS, _SOFT_STIFFNESS = 1e6, 1e2  # κ; a large one would soon spoil a kept factor
+_PATIENCE = 3  # iterations that may pass without halving the residual
+
+
+@inlined
+def primal_dual_phase(
+    problem: Problem, work: Workspace, factor: Inverse, settings: Settings
+) -> bool:
+    """Iterate while that pays. Returns whether the solve is over."""
+    kappa = _SOFT_STIFFNESS if len(problem.elements.volume) > 0 else _RIGID_STIFFNESS
+    count, impulse, step = problem.count[0], problem.impulse, work.blocks.step
+    target, stalls = 1e300, 0
+    while True:
+        evaluate(problem, work)
+        progress = review(problem, work, factor, settings)
+        if progress.finished:
+            return True
+        stalls += 1
+        if progress.residual < target:
+            target, stalls = 0.5 * progress.residual, 0
+        if stalls >= _PATIENCE or not progress.residual < 1e100:
+            return False
+        _linearise(problem.laws, count, kappa, impulse, work.rows)
+        balance(problem.transpose, impulse, work.blocks)
+        if not find_step(problem, work, factor):
+            return True
+        for i in range(lane(), count, lanes()):
+            change = load_mat(work.rows.tangent, i) @ row_times(problem.jacobian, i, step)
+            store(impulse, i, load(impulse, i) - change)
+        mix(1.0, problem.velocity, 1.0, step, problem.velocity)
+        count_iteration(work)
+
+
+@compiled
+def _linearise(laws: Laws, count: int, kappa: float, impulse: Array, rows: Rows) -> None:
+    """Set K, and move p to where the linearised law puts it if v stays as it is."""
+    for i in range(lane(), count, lanes()):
+        p, w, compliance = load(impulse, i), load(rows.mobility, i), load(laws.compliance, i)
+        scale = w * (1.0 + 1.0 / kappa) + compliance
+        z = p - over(load(rows.rate, i) + times(compliance, p), scale)
+        g = derivative(laws, i, z)
+        b = inverse(diagonal(ONES) - g @ diagonal(over(w, scale)))
+        store_mat(rows.tangent, i, b @ g @ diagonal(over(ONES, scale)))
+        store(impulse, i, p + b @ (project(laws, i, z) - p))
+    barrier()

@@ -1,0 +1,66 @@
+"""Keeps the best iterate, and says when to stop."""
+
+from typing import NamedTuple
+
+from contactsim.numerics.compiler import compiled, inlined
+from contactsim.numerics.inverse import Inverse
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
+from contactsim.numerics.small import load, norm
+from contactsim.numerics.vectors import copy
+from contactsim.solvers.newton.linear import precondition
+from contactsim.solvers.newton.residuals import balance, drift, violation
+from contactsim.solvers.newton.workspace import ITERATIONS, RESIDUAL, Settings, Workspace
+from contactsim.solvers.problem import Problem
+
+
+class Progress(NamedTuple):
+    imbalance: float  # m/s, of momentum
+    violation: float  # m/s, of the constraints' laws
+    residual: float  # m/s, all told
+    finished: bool
+
+
+@compiled
+def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settings) -> Progress:
+    """Measure the iterate (v, p), which `evaluate` has seen, and keep it if it is the best."""
+    count, done = problem.count[0], work.notes[ITERATIONS]
+    imbalance = balance(problem.transpose, problem.impulse, work.blocks)
+    violated, creep = violation(problem.laws, problem.impulse, count, work.rows)
+    residual = max(
+        imbalance, violated, drift(problem.mass, problem.soft_start, work.blocks.imbalance)
+    )
+    settled = done > 0 and residual < settings.tolerance and creep < settings.sticking_tolerance
+    if settled and len(problem.elements.volume) > 0:
+        residual = max(residual, _remaining_step(problem, work, inverse))
+        settled = residual < settings.tolerance
+    better = settled or done == 0 or residual < work.notes[RESIDUAL]
+    barrier()
+    if better:
+        if lane() == 0:
+            work.notes[RESIDUAL] = residual
+        copy(problem.velocity, len(problem.velocity), work.blocks.best)
+        copy(problem.impulse, count, work.rows.best)
+    return Progress(imbalance, violated, residual, settled or done >= settings.max_iterations)
+
+
+@inlined
+def count_iteration(work: Workspace) -> None:
+    if lane() == 0:
+        work.notes[ITERATIONS] += 1.0
+    barrier()
+
+
+@inlined
+def return_to_best(problem: Problem, work: Workspace) -> None:
+    copy(work.blocks.best, len(problem.velocity), problem.velocity)
+    copy(work.rows.best, problem.count[0], problem.impulse)
+
+
+@inlined
+def _remaining_step(problem: Problem, work: Workspace, inverse: Inverse) -> float:
+    """The largest |S⁻¹ g|. A stiff body can be far from its shape while g / D is tiny."""
+    step, worst = work.blocks.step, 0.0
+    precondition(problem, work, inverse, work.blocks.imbalance, step)
+    for i in range(lane(), len(step), lanes()):
+        worst = max(worst, norm(load(step, i)))
+    return largest(worst)

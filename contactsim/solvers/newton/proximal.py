@@ -1,0 +1,121 @@
+"""The safe phase: Newton's method with a line search on a sequence of softened problems.
+
+With an anchor p0 and a stiffness R = κ/w, the impulse is a function of the velocity alone:
+
+    p(u) = Proj(z),    z = (p0 - R u)/(1 + R c)
+
+Once momentum balances better than the laws hold, the anchor moves to p. At the fixed point the
+softness is gone, so κ sets the speed of convergence and never the answer.
+"""
+
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.inverse import Inverse
+from contactsim.numerics.lanes import barrier, lane, lanes, total
+from contactsim.numerics.small import ONES, Vec3, diagonal, dot, load, over, store, store_mat, times
+from contactsim.numerics.sparse import multiply
+from contactsim.numerics.vectors import copy, inner_product, mix
+from contactsim.solvers.newton.linear import find_step, precondition, smooth_product
+from contactsim.solvers.newton.progress import count_iteration, review
+from contactsim.solvers.newton.residuals import balance, evaluate
+from contactsim.solvers.newton.workspace import Rows, Settings, Workspace
+from contactsim.solvers.problem import CONTACT, Laws, Problem
+from contactsim.solvers.projections import derivative, project
+
+_FIRST_STIFFNESS, _MOST_STIFFNESS = 1e2, 1e10  # κ
+_TANGENT_SHARE = Vec3(1.0, 0.1, 0.1)  # of R, by row of a contact
+_FLAT = 0.01  # the line search ends where the slope is this share of its first value
+
+
+@inlined
+def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
+    laws, impulse, count = problem.laws, problem.impulse, problem.count[0]
+    kappa, steps, last_violation = _FIRST_STIFFNESS, 0, 1e300
+    copy(impulse, count, work.rows.anchor)
+    evaluate(problem, work)
+    while True:
+        _respond(laws, count, kappa, work.rows, impulse)
+        progress = review(problem, work, factor, settings)
+        if progress.finished:
+            return
+        balanced = steps > 0 and progress.imbalance <= progress.violation
+        if balanced or steps >= 10:
+            if steps > 6:
+                kappa = max(kappa / 4.0, 1.0)
+            elif steps <= 2 and progress.violation > 0.1 * last_violation:
+                kappa = min(kappa * 4.0, _MOST_STIFFNESS)
+            if balanced:
+                copy(impulse, count, work.rows.anchor)
+                last_violation = progress.violation
+            steps = 0
+            _respond(laws, count, kappa, work.rows, impulse)
+            balance(problem.transpose, impulse, work.blocks)
+        if not find_step(problem, work, factor):
+            return
+        _search_line(problem, work, factor, kappa)
+        steps += 1
+        count_iteration(work)
+
+
+@inlined
+def _soften(laws: Laws, i: int, kappa: float, rows: Rows) -> tuple[Vec3, Vec3]:
+    """z, and -∂z/∂u."""
+    stiffness = over(_TANGENT_SHARE if laws.kind[i] == CONTACT else ONES, load(rows.mobility, i))
+    stiffness = stiffness * kappa
+    give = ONES + times(stiffness, load(laws.compliance, i))
+    z = load(rows.anchor, i) - times(stiffness, load(rows.rate, i))
+    return over(z, give), over(stiffness, give)
+
+
+@compiled
+def _respond(laws: Laws, count: int, kappa: float, rows: Rows, impulse: Array) -> None:
+    """Set p(u) and K."""
+    for i in range(lane(), count, lanes()):
+        z, stiffness = _soften(laws, i, kappa, rows)
+        store(impulse, i, project(laws, i, z))
+        store_mat(rows.tangent, i, derivative(laws, i, z) @ diagonal(stiffness))
+    barrier()
+
+
+@compiled
+def _work_along(laws: Laws, count: int, kappa: float, rows: Rows, length: float) -> float:
+    """J dv · p(u + length J dv)."""
+    partial = 0.0
+    for i in range(lane(), count, lanes()):
+        z, stiffness = _soften(laws, i, kappa, rows)
+        change = load(rows.rate_change, i)
+        partial += dot(change, project(laws, i, z - times(stiffness, change) * length))
+    return total(partial)
+
+
+@inlined
+def _search_line(problem: Problem, work: Workspace, factor: Inverse, kappa: float) -> None:
+    """Move v along dv to where the slope dv · g vanishes, and evaluate there."""
+    laws, count, v = problem.laws, problem.count[0], problem.velocity
+    blocks, step, product = work.blocks, work.blocks.step, work.krylov.residual
+    if not inner_product(step, blocks.imbalance) < 0.0:
+        precondition(problem, work, factor, blocks.imbalance, step)
+        mix(-1.0, step, 0.0, step, step)
+    multiply(problem.jacobian, step, count, work.rows.rate_change)
+    smooth_product(problem, work, step, product)
+    first = -inner_product(step, blocks.imbalance)
+    constant, curvature = inner_product(step, blocks.smooth), inner_product(step, product)
+
+    # Bisect on a quadratic model of the elements, which needs no pass over them.
+    low, high, length = 0.0, 1.0, 1.0
+    for _ in range(40):
+        slope = constant + length * curvature - _work_along(laws, count, kappa, work.rows, length)
+        if abs(slope) <= _FLAT * first or (length == 1.0 and slope < 0.0):
+            break
+        low, high = (length, high) if slope < 0.0 else (low, length)
+        length = 0.5 * (low + high)
+
+    # Then back off for as long as the true elements show that this overshoots.
+    move = length
+    for _ in range(20):
+        mix(1.0, v, move, step, v)
+        evaluate(problem, work)
+        slope = inner_product(step, blocks.smooth) - _work_along(laws, count, kappa, work.rows, 0.0)
+        if slope <= first:
+            break
+        length *= 0.5
+        move = -length

@@ -1,0 +1,97 @@
+"""The Newton solver's settings, and the memory that it works in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.fem.elements import Strain, make_strain
+from contactsim.numerics.compiler import Array
+from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
+from contactsim.solvers.problem import Problem, Report
+
+KRYLOV_SIZE = 20
+
+# The entries of `Workspace.notes`.
+ITERATIONS = 0  # Newton iterations of this solve
+RESIDUAL = 1  # of the best iterate, m/s
+CREDIT = 2  # Krylov iterations that the factor may still waste before it is renewed; kept
+OUT_OF_ROOM = 3  # 1 if the factor did not fit
+LINEAR_SOLVES = 4  # uses of the factor in this solve
+FACTORS = 5  # factors made in this solve
+
+
+class Settings(NamedTuple):
+    tolerance: float  # m/s
+    sticking_tolerance: float  # m/s: what holds still creeps this fast, so it is far smaller
+    max_iterations: int
+
+
+def default_settings(
+    problem: Problem, tolerance: float | None = None, max_iterations: int = 100
+) -> Settings:
+    soft = len(problem.elements.volume) > 0
+    tolerance = tolerance or (1e-5 if soft else 1e-6)
+    return Settings(tolerance, tolerance * (1e-1 if soft else 1e-3), max_iterations)
+
+
+class Blocks(NamedTuple):
+    """Vectors as long as v, (n, 3) each."""
+
+    inertia: Array  # D, kg: the diagonal of M, and on soft nodes of M + h² ∇²E
+    smooth: Array  # N s: M v - momentum + h ∇E(x + h v)
+    imbalance: Array  # g, N s: smooth - Jᵀ p
+    step: Array  # dv
+    best: Array  # v of the best iterate
+
+
+class Rows(NamedTuple):
+    """What is kept of each constraint, (capacity, 3) each but for `tangent`."""
+
+    mobility: Array  # w, 1/kg: the diagonal of J D⁻¹ Jᵀ, averaged over a contact's rows
+    rate: Array  # u = J v + bias
+    rate_change: Array  # J dv
+    anchor: Array  # p0 of the proximal term
+    best: Array  # p of the best iterate
+    tangent: Array  # (capacity, 3, 3), K = -∂p/∂u, kg
+
+
+class Krylov(NamedTuple):
+    directions: Array  # (KRYLOV_SIZE, n, 3)
+    images: Array  # (KRYLOV_SIZE, n, 3), the Newton matrix times each direction, orthonormal
+    residual: Array  # (n, 3)
+
+
+class Workspace(NamedTuple):
+    blocks: Blocks
+    rows: Rows
+    krylov: Krylov
+    strain: Strain
+    base: BlockMatrix  # M and the elements' definite stiffness, when last factored
+    weight: Array  # (capacity, 3, 3), the symmetric part of K, likewise
+    notes: Array
+
+
+def make_workspace(problem: Problem) -> Workspace:
+    n, capacity, nodes = len(problem.velocity), len(problem.impulse), problem.elements.nodes
+    members = graph_of(np.arange(0, nodes.size + 1, 4), nodes.ravel(), n)
+    pattern = graph_of(problem.mass.start, problem.mass.column, n) + members.T @ members
+    bases = np.zeros((KRYLOV_SIZE, n, 3)), np.zeros((KRYLOV_SIZE, n, 3))
+    return Workspace(
+        blocks=Blocks(*np.zeros((5, n, 3))),
+        rows=Rows._make([*np.zeros((5, capacity, 3)), np.zeros((capacity, 3, 3))]),
+        krylov=Krylov(*bases, np.zeros((n, 3))),
+        strain=make_strain(len(nodes)),
+        base=matrix_on(pattern.tocsr()),
+        weight=np.zeros((capacity, 3, 3)),
+        notes=np.zeros(6),
+    )
+
+
+def system_of(problem: Problem, work: Workspace) -> System:
+    """The symmetric matrix S that preconditions each Newton step."""
+    return System(work.base, problem.jacobian, problem.transpose, work.weight, problem.count)
+
+
+def read_report(notes: Array, settings: Settings) -> Report:
+    residual = notes.item(RESIDUAL)
+    return Report(int(notes.item(ITERATIONS)), residual, residual < settings.tolerance)

@@ -1,0 +1,60 @@
+"""One step as flat arrays: the only thing that a solver sees.
+
+Find velocities v (n blocks of three) and impulses p (m constraints of three rows each) with
+
+    M v - momentum + h ∇E(x + h v) = Jᵀ p                 balance of momentum
+    p = Proj(p - r (u + compliance p)),  u = J v + bias    for any r > 0
+
+Proj is Coulomb's cone for a contact, whose rows are normal, tangent, tangent. For a box it clamps
+each row between its own bounds: drives, dry friction, limits and couplings are boxes.
+Rigid blocks come first, then the nodes of each soft body.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.fem.elements import Elements
+from contactsim.numerics.compiler import Array
+from contactsim.numerics.sparse import BlockMatrix
+
+BOX, CONTACT = 0, 1
+
+
+class Laws(NamedTuple):
+    """How each constraint's impulse answers its velocity."""
+
+    kind: Array  # (capacity,), BOX or CONTACT
+    friction: Array  # (capacity,), of a contact
+    bias: Array  # (capacity, 3), m/s or rad/s
+    compliance: Array  # (capacity, 3), 1/kg or 1/(kg m²); zero is rigid
+    lower: Array  # (capacity, 3), N s or N m s, of a box
+    upper: Array  # (capacity, 3)
+
+
+class Problem(NamedTuple):
+    timestep: float  # h, s
+    mass: BlockMatrix  # M, with what is implicit of joint damping and springs
+    momentum: Array  # (n, 3), at the end of the step if no constraint or element acted
+    elements: Elements
+    position: Array  # (n, 3), x; read for soft nodes only
+    soft_start: Array  # (soft bodies + 1,), the first block of each soft body, and then n
+    count: Array  # (1,), m
+    jacobian: BlockMatrix  # J
+    transpose: BlockMatrix  # Jᵀ
+    laws: Laws
+    velocity: Array  # (n, 3), v: a guess going in, the answer coming out
+    impulse: Array  # (capacity, 3), p: likewise
+
+
+class Report(NamedTuple):
+    """How a solve went."""
+
+    iterations: int
+    residual: float  # m/s
+    converged: bool
+
+
+def make_laws(capacity: int) -> Laws:
+    bias, compliance, lower, upper = (np.zeros((capacity, 3)) for _ in range(4))
+    return Laws(np.zeros(capacity, int), np.zeros(capacity), bias, compliance, lower, upper)

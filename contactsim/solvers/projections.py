@@ -1,0 +1,63 @@
+"""Projections of a trial impulse z onto the impulses that a constraint allows."""
+
+import math
+
+from contactsim.numerics.compiler import inlined
+from contactsim.numerics.small import ONES, ZERO, Mat3, Vec3, diagonal, load
+from contactsim.solvers.problem import CONTACT, Laws
+
+
+@inlined
+def project(laws: Laws, i: int, z: Vec3) -> Vec3:
+    if laws.kind[i] == CONTACT:
+        return _onto_cone(z, laws.friction[i])
+    lower, upper = load(laws.lower, i), load(laws.upper, i)
+    return Vec3(
+        min(max(z.x, lower.x), upper.x),
+        min(max(z.y, lower.y), upper.y),
+        min(max(z.z, lower.z), upper.z),
+    )
+
+
+@inlined
+def derivative(laws: Laws, i: int, z: Vec3) -> Mat3:
+    """G = ∂Proj/∂z."""
+    if laws.kind[i] == CONTACT:
+        return _cone_derivative(z, laws.friction[i])
+    lower, upper = load(laws.lower, i), load(laws.upper, i)
+    return diagonal(
+        Vec3(
+            1.0 if lower.x < z.x < upper.x else 0.0,
+            1.0 if lower.y < z.y < upper.y else 0.0,
+            1.0 if lower.z < z.z < upper.z else 0.0,
+        )
+    )
+
+
+@inlined
+def _onto_cone(z: Vec3, friction: float) -> Vec3:
+    """p_n = max(z_n, 0), then p_t = z_t cut to the length friction x p_n.
+
+    Unlike the nearest point of the cone, this never lets sliding add to the normal impulse.
+    """
+    if z.x <= 0.0:
+        return ZERO
+    length, limit = math.sqrt(z.y * z.y + z.z * z.z), friction * z.x
+    share = limit / length if length > limit else 1.0
+    return Vec3(z.x, z.y * share, z.z * share)
+
+
+@inlined
+def _cone_derivative(z: Vec3, friction: float) -> Mat3:
+    """Open: 0. Sticking: I. Sliding along t: G_nn = 1, G_tn = f t, G_tt = f z_n/|z_t| (I - t tᵀ)."""
+    if z.x < 0.0:
+        return diagonal(ZERO)
+    length, limit = math.sqrt(z.y * z.y + z.z * z.z), friction * z.x
+    if length <= limit:
+        return diagonal(ONES if friction > 0.0 else Vec3(1.0, 0.0, 0.0))
+    ty, tz, share = z.y / length, z.z / length, limit / length
+    return Mat3(
+        Vec3(1.0, 0.0, 0.0),
+        Vec3(friction * ty, share * tz * tz, -share * ty * tz),
+        Vec3(friction * tz, -share * ty * tz, share * ty * ty),
+    )

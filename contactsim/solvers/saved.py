@@ -1,0 +1,45 @@
+"""Problems on disk: a NumPy archive with an array for each field, named as in "laws.bias"."""
+
+import zipfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from contactsim.errors import SceneError
+from contactsim.solvers.problem import Problem
+
+VERSION = 1
+
+
+def save_problem(problem: Problem, path: Path) -> None:
+    np.savez_compressed(path, version=VERSION, **dict(_flatten(problem, "")))
+
+
+def load_problem(path: Path) -> Problem:
+    try:
+        with np.load(path) as archive:
+            fields = dict(archive)
+        version = fields["version"]
+        if version == VERSION:
+            return _nest(Problem, fields, "")
+    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        raise SceneError(f"{path}: cannot be read as a saved problem: {error}") from None
+    raise SceneError(f"{path}: has format version {version}; this release reads version {VERSION}")
+
+
+def _flatten(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in group._asdict().items():
+        if isinstance(value, tuple):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _nest(kind: Any, fields: Mapping[str, Any], prefix: str) -> Any:
+    if hasattr(kind, "_fields"):
+        hints = get_type_hints(kind).items()
+        return kind(*(_nest(hint, fields, f"{prefix}{name}.") for name, hint in hints))
+    value = fields[prefix.removesuffix(".")]
+    return float(value) if kind is float else value

@@ -1,0 +1,62 @@
+"""The package's metadata, here and not in pyproject.toml because colcon reads only this."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+CUDA_COMPILER = ["numba-cuda[cu13]>=0.30,<0.31", "cuda-toolkit==13.0.*"]  # 13.0 suits every driver
+
+setup(
+    name="contactsim",
+    version="0.1.0",
+    description="A ROS 2 simulator for grasping, with hard contact, exact friction and soft bodies",
+    license="MIT",
+    packages=find_packages(include=["contactsim*"]),
+    python_requires=">=3.11",
+    install_requires=[
+        "meshio>=5.3",
+        "numba>=0.60",
+        "numpy>=1.26",
+        "pin>=3",
+        "pydantic>=2.6",
+        "pyyaml>=6",
+        "rich>=13",
+        "scipy>=1.11",
+        "trimesh>=4",
+        "typer>=0.12",
+        "xacro>=2",
+    ],
+    extras_require={
+        "ros": [
+            "ros-rclpy[fastrtps]",
+            "ros-geometry-msgs",
+            "ros-sensor-msgs",
+            "ros-std-msgs",
+            "ros-std-srvs",
+        ],
+        "cuda": ["cupy-cuda13x", *CUDA_COMPILER],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+            *CUDA_COMPILER,
+        ],
+        "bench": ["mujoco"],
+    },
+    entry_points={
+        "console_scripts": [
+            "contactsim = contactsim.cli.main:main",
+            "contactsim_node = contactsim.cli.main:node_main",
+        ]
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/contactsim"]),
+        ("share/contactsim", ["package.xml"]),
+        ("share/contactsim/config", glob("config/*.yaml")),
+        ("share/contactsim/launch", glob("launch/*.launch.py")),
+        ("share/contactsim/urdf", glob("urdf/*.xacro")),
+    ],
+)
