@@ -18,6 +18,7 @@ CONTACT_POINT = np.dtype(
         ("normal", float, 3),  # from B toward A
         ("gap", float),  # m, at the start of the step; negative in overlap
         ("travel", float, 3),  # m, how far the point is expected to move in the step
+        ("curvature", float, 3),  # m/s: what curved paths add to the mean relative velocity
         ("approach", float),  # m/s, the closing speed before the solve
         # The rest is inherited, and then updated by the step.
         ("impulse", float, 3),  # N s, on A, in world axes

@@ -35,6 +35,8 @@ SHAPE = np.dtype(
         ("position", float, 3),
         ("velocity", float, 3),
         ("spin", float, 3),
+        ("acceleration", float, 3),  # what it has if all joints keep their speeds
+        ("spin_rate", float, 3),  # likewise
         ("whirl", float),  # m/s: no point of the core moves faster, relative to `velocity`
         ("low", float, 3),  # the box that it stays within during the step
         ("high", float, 3),

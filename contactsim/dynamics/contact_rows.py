@@ -2,7 +2,8 @@
 
 import math
 
-from contactsim.collision.shapes import SOFT
+from contactsim.collision.shapes import SOFT, velocity_at
+from contactsim.dynamics.kinematics import acceleration_at
 from contactsim.dynamics.tables import Mechanism
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import (
@@ -12,13 +13,17 @@ from contactsim.numerics.small import (
     cross,
     diagonal,
     load,
+    norm,
     perpendicular,
+    put,
     store,
     store_mat,
     vec,
 )
 from contactsim.numerics.sparse import BlockMatrix
 from contactsim.solvers.problem import CONTACT, Laws
+
+_CARRIED = 0.1  # the most relative speed, as a share of the speed, at which two sides move as one
 
 
 @inlined
@@ -58,8 +63,26 @@ def add_contact_row(
     friction = min(a.friction, b.friction)
     bias = -contact.rebound if contact.rebound > 0.0 else max(contact.gap, 0.0) / mechanism.timestep
     laws.kind[row], laws.friction[row] = CONTACT, friction if friction < math.inf else 1.0
-    store(laws.bias, row, Vec3(bias, 0.0, 0.0))
+    put(contact.curvature, _curvature(contact, a, b, mechanism.timestep))
+    store(laws.bias, row, Vec3(bias, 0.0, 0.0) + basis @ vec(contact.curvature))
     store(laws.compliance, row, ZERO)
+
+
+@inlined
+def _curvature(contact: Record, a: Record, b: Record, h: float) -> Vec3:
+    """h/2 times the two sides' relative acceleration at constant joint speeds, if one is carried.
+
+    In a step, links move along arcs, and free bodies and nodes along straight lines. With equal
+    velocities alone, an object would drift through a hand that swings it, by h/2 ∫ v²/r dt. Only
+    the spin that both share counts: the rest is rolling, which moves the contact point itself.
+    """
+    point = vec(contact.point)
+    carrier = velocity_at(b, point)
+    if norm(vec(contact.travel) - carrier * h) >= _CARRIED * h * norm(carrier):
+        return ZERO
+    spin = vec(a.spin) if norm(vec(a.spin)) < norm(vec(b.spin)) else vec(b.spin)
+    own = ZERO if a.kind == SOFT else acceleration_at(a, point, spin)
+    return (own - acceleration_at(b, point, spin)) * (0.5 * h)
 
 
 @compiled

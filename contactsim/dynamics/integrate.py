@@ -98,4 +98,5 @@ def _settle_contact(
     restitution = max(shapes[contact.shape_a].restitution, shapes[contact.shape_b].restitution)
     contact.rebound = restitution * contact.approach if struck else 0.0
     if p.x > 0.0:
+        rate += load(problem.laws.bias, row)
         contact.slip += problem.timestep * norm(Vec3(0.0, rate.y, rate.z))

@@ -14,7 +14,7 @@ from contactsim.dynamics.joint_rows import limit_gaps
 from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, State
 from contactsim.fem.elements import make_elements
 from contactsim.numerics.compiler import Kernel, inlined
-from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load_mat, store
+from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load_mat, store, vec
 from contactsim.numerics.sparse import find_entry, row_times
 from contactsim.numerics.vectors import clear
 from contactsim.solvers.newton.residuals import mobility
@@ -62,7 +62,8 @@ def projection_assembly(
         worst = max(worst, abs(loose), -below, -above)
     for i in range(contacts.count[0]):
         row = len(state.joint_impulse) + i
-        gap = contacts.items[i].gap + h * row_times(step.jacobian, row, step.velocity).x
+        contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
+        gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
         store(laws.bias, row, Vec3(max(gap / h, -_RATE), 0.0, 0.0))
         worst = max(worst, -gap)
     if worst > _NEGLIGIBLE:

@@ -57,6 +57,8 @@ FRAME = np.dtype(
         ("position", float, 3),
         ("velocity", float, 3),
         ("spin", float, 3),
+        ("acceleration", float, 3),  # what it has if all joints keep their speeds
+        ("spin_rate", float, 3),  # likewise
     ],
     align=True,
 )
@@ -73,6 +75,7 @@ class Mechanism(NamedTuple):
     slot: Array  # (dofs,)
     parent_slot: Array  # (rigid slots,), the next one toward the root, or -1
     last_slot: Array  # (frames,), the slot nearest to each frame that moves it, or -1
+    parent_frame: Array  # (frames,); a free body's is the world's
     node_mass: Array  # (n,), kg; zero for rigid blocks
 
 

@@ -132,6 +132,7 @@ def _mechanism(
         slot=slot,
         parent_slot=parent_slot,
         last_slot=np.array(last_slot),
+        parent_frame=np.array([0, *(parent for _, _, parent in links)]),
         node_mass=np.concatenate([np.zeros(rigid_blocks), *(body.node_mass for body in soft)]),
     )
 

@@ -32,13 +32,17 @@ def box_mesh(sides: tuple[float, float, float], cell_size: float | None) -> TetM
 
 
 def sphere_mesh(radius: float, cell_size: float | None) -> TetMesh:
-    """Nested cubes, mapped onto nested spheres. The surface's vertices lie on the sphere."""
-    half = max(2, round(radius / cell_size)) if cell_size else _DEFAULT_CELLS // 2
-    points, tetrahedra = _grid([2 * half] * 3)
+    """Nested cubes, mapped onto nested spheres, with the sphere's own volume.
+
+    An odd number of cells puts a flat facet on each axis. On a vertex it would topple.
+    """
+    across = 2 * radius / cell_size if cell_size else _DEFAULT_CELLS
+    points, tetrahedra = _grid([max(3, math.ceil(across - 1e-9) | 1)] * 3)
     shell = np.abs(points).max(axis=1, keepdims=True)
-    directions = np.tan(points / shell.clip(1e-9) * math.pi / 4)  # equal angles, so even cells
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-9)
-    return _oriented(directions * shell * radius, tetrahedra)
+    directions = np.tan(points / shell * math.pi / 4)  # equal angles, so even cells
+    points = directions * shell / np.linalg.norm(directions, axis=1, keepdims=True)
+    swelling = np.cbrt(4 / 3 * math.pi / np.abs(volumes(points, tetrahedra)).sum())
+    return _oriented(points * swelling * radius, tetrahedra)
 
 
 def read_tetrahedra(path: Path, scale: Array) -> TetMesh:

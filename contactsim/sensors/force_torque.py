@@ -51,11 +51,13 @@ class ForceTorqueSensor:
         model, state, data, options = self._model, self._state(), self._data, self._options
         old, new = state.before.velocity, state.velocity.take(model.mechanism.slot)
         motion = state.before.coordinates, (old + new) / 2, (new - old) / model.scene.timestep
-        pin.rnea(model.robots.pinocchio, data, *motion)
+        pin.forwardKinematics(model.robots.pinocchio, data, *motion)
         contact = contact_wrench(model, state, self._beyond, ~self._beyond, np.zeros(3))
         total = pin.Force(*contact)
         for frame, inertia in self._inertias.items():
-            total -= data.oMi[frame].act(inertia * data.a_gf[frame] + inertia.vxiv(data.v[frame]))
+            pose = data.oMi[frame]
+            felt = data.a[frame] - pose.actInv(model.robots.pinocchio.gravity)
+            total -= pose.act(inertia * felt + inertia.vxiv(data.v[frame]))
 
         sensor = data.oMi[self._child.frame] * self._child.offset * options.pose
         if options.frame != "sensor":
