@@ -58,8 +58,8 @@ class Engine:
         for _ in range(_MOST_ATTEMPTS):
             started = perf_counter()
             self._detect()
-            if self._found.count[0] > len(self._found.items):
-                self._make_room(2 * self._found.count[0])
+            if self._found.used[0] > len(self._found.items):
+                self._make_room(2 * self._found.used[0])
                 self._detect()
             detected = perf_counter()
             self._assemble()

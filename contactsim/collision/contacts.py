@@ -34,7 +34,7 @@ class ContactList(NamedTuple):
     """Contacts in order of their pair of shapes."""
 
     items: Array  # (capacity,) of CONTACT_POINT
-    count: Array  # (1,): how many there are, which is more than the capacity if they did not fit
+    used: Array  # (1,): how many there are, which is more than the capacity if they did not fit
 
 
 class Pair(NamedTuple):
@@ -60,8 +60,8 @@ def append(
     pair: Pair, point: Vec3, normal: Vec3, gap: float, speeds: tuple[Vec3, Vec3], out: ContactList
 ) -> Record:
     """Add a contact whose two sides move at `speeds`. Past the capacity it is only counted."""
-    contact = out.items[min(out.count[0], len(out.items) - 1)]
-    out.count[0] += 1
+    contact = out.items[min(out.used[0], len(out.items) - 1)]
+    out.used[0] += 1
     contact.shape_a, contact.shape_b, contact.gap = pair.a, pair.b, gap
     contact.approach = dot(speeds[1] - speeds[0], normal)
     contact.rebound = contact.slip = 0.0
@@ -78,8 +78,8 @@ def inherit(previous: ContactList, current: ContactList) -> None:
 
     So the total carries over whatever happens to the patch, and no distance has to be tuned.
     """
-    first, count = 0, current.count[0]
-    for i in range(previous.count[0]):
+    first, count = 0, current.used[0]
+    for i in range(previous.used[0]):
         old = previous.items[i]
         if dot(vec(old.impulse), vec(old.normal)) <= 0.0:
             continue

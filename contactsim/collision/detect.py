@@ -26,7 +26,7 @@ def collision_detection(
     shapes = geometry.shapes
     for i in range(len(shapes)):
         _bound(shapes[i], position, slack[i], timestep)
-    out.count[0] = 0
+    out.used[0] = 0
     for i in range(len(shapes)):
         for j in range(i + 1, len(shapes)):
             a, b = shapes[i], shapes[j]
@@ -39,7 +39,7 @@ def collision_detection(
                 collide_soft(pair, reach, geometry, position, velocity, scratch, out)
             else:
                 _collide_rigid(pair, reach, geometry, scratch, out)
-    if out.count[0] <= len(out.items):
+    if out.used[0] <= len(out.items):
         inherit(previous, out)
 
 

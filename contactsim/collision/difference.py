@@ -1,6 +1,6 @@
 """The Minkowski difference A - B of two convex cores, known only by its support points.
 
-Its distance from the origin is the distance between the cores; if it holds the origin, they overlap.
+Its distance from the origin is that between the cores; if it holds the origin, they overlap.
 """
 
 from typing import NamedTuple
@@ -41,7 +41,7 @@ def make_difference() -> Difference:
 def add_point(
     a: Record, b: Record, vertices: Array, sweep: Vec3, direction: Vec3, k: int, found: Difference
 ) -> float:
-    """Make point `k` the farthest along a direction, with A swept along `sweep`. Returns how far."""
+    """Make point `k` the farthest along a direction, with A swept by `sweep`. Returns how far."""
     on_a = support(a, vertices, direction)
     if dot(sweep, direction) > 0.0:
         on_a += sweep

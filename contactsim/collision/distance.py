@@ -79,7 +79,7 @@ def _shrink(count: int, found: Difference) -> tuple[int, Separation]:
 
 @inlined
 def _nearest_side(points: Array) -> tuple[int, int]:
-    """The two corners that, with the newest, make the side nearest the origin; -1 if it is inside."""
+    """The two corners that, with the newest, make the side nearest the origin; -1 if inside."""
     side, least = (-1, -1), math.inf
     for i in range(3):
         j = (i + 1) % 3

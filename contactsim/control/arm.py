@@ -22,12 +22,14 @@ class ArmKinematics:
         return self._data.oMf[self._tool].copy()
 
     def reach(self, target: pin.SE3, near: Mapping[str, float]) -> dict[str, float]:
-        """Joint positions, close to `near`, that put the tool at the target or as near as they can."""
+        """Joint positions, close to `near`, that put the tool as near the target as they can."""
         model, data, q = self._model, self._data, self._configuration(near)
         for _ in range(20):
             pin.computeJointJacobians(model, data, q)
             jacobian = pin.getFrameJacobian(model, data, self._tool, pin.LOCAL)
-            error = pin.log6(pin.updateFramePlacement(model, data, self._tool).actInv(target)).vector
+            error = pin.log6(
+                pin.updateFramePlacement(model, data, self._tool).actInv(target)
+            ).vector
             if error @ error < 1e-14:
                 break
             q += jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING * np.eye(6), error)

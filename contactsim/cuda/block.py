@@ -65,7 +65,7 @@ def newton_block(problem: Problem, work: Workspace, factor: Inverse, settings: S
 
 
 def make_portable() -> None:
-    """Tell the CUDA compiler about every function of compiled code that it has not yet been told of."""
+    """Tell the CUDA compiler about every function of compiled code that is new to it."""
     from numba.cuda.extending import overload
 
     while PORTABLE:

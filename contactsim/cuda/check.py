@@ -52,7 +52,7 @@ def replay(path: Path, make_solver: Callable[[Problem, Settings], Solver], repea
 
 
 def compare(cpu: Replay, other: Replay) -> tuple[float, float, bool]:
-    """The largest difference of velocity, that of force as a share, and whether both are small."""
+    """The largest differences of velocity and of force (a share), and whether both are small."""
     velocity = np.abs(other.velocity - cpu.velocity).max()
     force = np.abs(other.net_impulse - cpu.net_impulse).max() / np.abs(cpu.net_impulse).max()
     close = velocity < _VELOCITY_TOLERANCES * cpu.tolerance and force < _FORCE_SHARE
@@ -63,9 +63,7 @@ def main(paths: list[Path], repeats: int = 5) -> int:
     print(f"GPU: {require_gpu()}. Times include the copies to and from it.", flush=True)
     from contactsim.cuda.newton import CudaNewton
 
-    print(
-        f"{'problem':18}{'Δv, m/s':>10}{'Δforce':>10}{'iterations':>12}{'CPU, ms':>10}{'GPU, ms':>10}"
-    )
+    print("problem              Δv, m/s    Δforce  iterations   CPU, ms   GPU, ms")
     failures = 0
     for path in paths:
         cpu, gpu = replay(path, CpuNewton, repeats), replay(path, CudaNewton, repeats)
@@ -74,7 +72,8 @@ def main(paths: list[Path], repeats: int = 5) -> int:
         print(
             f"{path.stem:18}{velocity:10.1e}{force:10.1e}"
             f"{cpu.report.iterations:7} /{gpu.report.iterations:3}"
-            f"{1e3 * cpu.seconds:10.3f}{1e3 * gpu.seconds:10.3f}  {'agrees' if agrees else 'DIFFERS'}",
+            f"{1e3 * cpu.seconds:10.3f}{1e3 * gpu.seconds:10.3f}"
+            f"  {'agrees' if agrees else 'DIFFERS'}",
             flush=True,
         )
     return 1 if failures else 0

@@ -30,7 +30,7 @@ def make_problem(
         elements=elements,
         position=nodes,
         soft_start=soft_start,
-        count=np.zeros(1, int),
+        used=np.zeros(1, int),
         jacobian=empty_matrix(capacity, entries),
         transpose=empty_matrix(n, entries),
         laws=make_laws(capacity),
@@ -79,14 +79,14 @@ def problem_assembly(
 
     first = len(state.joint_impulse)
     add_joint_rows(mechanism, state, problem.jacobian, problem.laws)
-    for i in range(contacts.count[0]):
+    for i in range(contacts.used[0]):
         contact, row = contacts.items[i], first + i
         add_contact_row(
             contact, shapes, mechanism, motion.axes, row, problem.jacobian, problem.laws
         )
         store(problem.impulse, row, contact_axes(contact) @ vec(contact.impulse))
-    problem.count[0] = first + contacts.count[0]
-    transpose_into(problem.jacobian, problem.count[0], problem.transpose)
+    problem.used[0] = first + contacts.used[0]
+    transpose_into(problem.jacobian, problem.used[0], problem.transpose)
     copy(state.joint_impulse, first, problem.impulse)
     copy(state.velocity, len(momentum), problem.velocity)
 

@@ -42,10 +42,10 @@ def integration(
 
     first = len(state.joint_impulse)
     slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))
-    for i in range(contacts.count[0]):
+    for i in range(contacts.used[0]):
         _settle_contact(contacts.items[i], shapes, problem, first + i, slowest)
         state.contacts.items[i] = contacts.items[i]
-    state.contacts.count[0] = contacts.count[0]
+    state.contacts.used[0] = contacts.used[0]
     copy(problem.impulse, first, state.joint_impulse)
     copy(velocity, len(velocity), state.velocity)
 

@@ -60,7 +60,7 @@ def projection_assembly(
         )
         store(laws.upper, row + 1, Vec3(math.inf, math.inf, 0.0))
         worst = max(worst, abs(loose), -below, -above)
-    for i in range(contacts.count[0]):
+    for i in range(contacts.used[0]):
         row = len(state.joint_impulse) + i
         contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
         gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
@@ -81,7 +81,7 @@ def _soften(out: Problem) -> None:
     for i in range(len(inertia)):
         own = load_mat(out.mass.value, find_entry(out.mass, i, i))
         store(inertia, i, Vec3(own.x.x, own.y.y, own.z.z))
-    for row in range(out.count[0]):
+    for row in range(out.used[0]):
         w = dot(mobility(out.jacobian, row, inertia), ONES) / 3.0
         store(out.laws.compliance, row, ONES * (_SOFTNESS * w))
         store(out.impulse, row, ZERO)

@@ -1,4 +1,4 @@
-"""Default gains, from each joint's inertia, load and limits. Drives are implicit, so any are stable."""
+"""Default gains, from each joint's inertia, load and limits. Being implicit, any are stable."""
 
 import logging
 import math
@@ -48,7 +48,7 @@ def set_gains(robots: Robots, poses: Array, joints: Array) -> None:
             stiffness = max(load / (_SAG * unit), strong, inertia * _LEAST_FREQUENCY**2)
         damping = joint.scene.damping
         if damping is None:
-            # A saturated drive must start to brake at the distance v²/2a, which is v times this lag.
+            # A saturated drive must start to brake at a distance v²/2a: v times this lag.
             move = min(_LONG_MOVE * unit, joint.urdf.upper - joint.urdf.lower)
             braking = math.sqrt(move * inertia / effort) / 2
             damping = max(2 * math.sqrt(stiffness * inertia), stiffness * max(braking, _LEAST_LAG))

@@ -35,7 +35,7 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
         dynamics.update()
         locate()
         detect()
-        contacts = found.items[: found.count[0]]
+        contacts = found.items[: found.used[0]]
         deep, part = contacts[contacts["gap"] < -_DEPTH], geometry.shapes["part"]
         times[part[deep["shape_a"]], part[deep["shape_b"]]] += 1  # once for each pair
     return times + times.T > len(poses) / 2

@@ -82,7 +82,7 @@ class Cholesky(NamedTuple):
 def plan_cholesky(system: System, late: int, entries: int) -> Cholesky:
     """Room for a factor, in minimum-degree order. The first `late` blocks are eliminated last."""
     n = len(system.base.start) - 1
-    rows = graph_of(system.jacobian.start[: system.count[0] + 1], system.jacobian.column, n)
+    rows = graph_of(system.jacobian.start[: system.used[0] + 1], system.jacobian.column, n)
     base = graph_of(system.base.start, system.base.column, n)
     first = late + _minimum_degree(base[late:, late:])
     order = np.concatenate([first, _minimum_degree((base + rows.T @ rows)[:late, :late])])

@@ -62,7 +62,7 @@ class ConjugateGradients(NamedTuple):
             if not size > _TOLERANCE**2 * initial:
                 break
             multiply(system.base, direction, len(image), image)
-            rows = self.rows[: system.count[0]]
+            rows = self.rows[: system.used[0]]
             add_weighted(system.jacobian, system.transpose, system.weight, direction, rows, image)
             step = size / inner_product(direction, image)
             mix(1.0, out, step, direction, out)

@@ -71,7 +71,7 @@ for _name in ("__add__", "__sub__", "__mul__", "__neg__"):
     implement(getattr(operator, _name), _method(_name))
 implement(operator.iadd, _method("__add__"))
 implement(operator.isub, _method("__sub__"))
-_PRODUCTS = {(Mat3, Vec3): _times_vector, (Mat3, Mat3): _times_matrix}
+_PRODUCTS: dict[Any, Any] = {(Mat3, Vec3): _times_vector, (Mat3, Mat3): _times_matrix}
 implement(operator.matmul, lambda a, b: _PRODUCTS.get((_class_of(a), _class_of(b))))
 
 ZERO = Vec3(0.0, 0.0, 0.0)

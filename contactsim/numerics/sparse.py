@@ -25,7 +25,7 @@ class System(NamedTuple):
     jacobian: BlockMatrix  # J
     transpose: BlockMatrix  # Jᵀ
     weight: Array  # (capacity, 3, 3), a symmetric block for each block row of J
-    count: Array  # (1,), the block rows of J in use
+    used: Array  # (1,), the block rows of J in use
 
 
 def empty_matrix(rows: int, entries: int) -> BlockMatrix:

@@ -42,7 +42,7 @@ class JointInterface:
             self._complaints.warn(f"{self._topic}: dropped a command: {error}")
 
     def _decode(self, message: JointState) -> list[dict[str, float]]:
-        """Positions, velocities and efforts by joint, without NaNs and joints that have no drive."""
+        """Positions, velocities and efforts by joint, without NaNs and undriven joints."""
         names, robot = message.name, self._robot
         for name in names:
             if name not in robot.joints:

@@ -4,6 +4,7 @@ import math
 import signal
 import time
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
@@ -149,7 +150,8 @@ def run_node(options: Options, ros_arguments: list[str]) -> None:
 
 
 def _with_parameters(node: Node, options: Options) -> Options:
-    values, descriptor = {}, ParameterDescriptor(read_only=True, dynamic_typing=True)
+    values: dict[str, Any] = {}
+    descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
     for field in fields(options):
         default = getattr(options, field.name)
         value = node.declare_parameter(field.name, default, descriptor).value

@@ -39,7 +39,7 @@ class Problem(NamedTuple):
     elements: Elements
     position: Array  # (n, 3), x; read for soft nodes only
     soft_start: Array  # (soft bodies + 1,), the first block of each soft body, and then n
-    count: Array  # (1,), m
+    used: Array  # (1,), m
     jacobian: BlockMatrix  # J
     transpose: BlockMatrix  # Jᵀ
     laws: Laws

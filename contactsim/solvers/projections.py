@@ -49,7 +49,7 @@ def _onto_cone(z: Vec3, friction: float) -> Vec3:
 
 @inlined
 def _cone_derivative(z: Vec3, friction: float) -> Mat3:
-    """Open: 0. Sticking: I. Sliding along t: G_nn = 1, G_tn = f t, G_tt = f z_n/|z_t| (I - t tᵀ)."""
+    """Open: 0. Stuck: I. Sliding along t: G_nn = 1, G_tn = f t, G_tt = f z_n/|z_t| (I - t tᵀ)."""
     if z.x < 0.0:
         return diagonal(ZERO)
     length, limit = math.sqrt(z.y * z.y + z.z * z.z), friction * z.x

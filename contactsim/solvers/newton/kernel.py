@@ -12,6 +12,7 @@ from contactsim.solvers.newton.workspace import (
     FACTORS,
     ITERATIONS,
     LINEAR_SOLVES,
+    POLISHES,
     Settings,
     Workspace,
 )
@@ -21,14 +22,15 @@ from contactsim.solvers.projections import project
 
 @compiled
 def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
-    """Leave the best iterate in `problem.velocity` and `.impulse`, and its story in `work.notes`."""
+    """Leave the best iterate in the problem's velocity and impulse, and the rest in the notes."""
     if lane() == 0:
-        work.notes[ITERATIONS] = work.notes[LINEAR_SOLVES] = work.notes[FACTORS] = 0.0
+        for note in (ITERATIONS, LINEAR_SOLVES, FACTORS, POLISHES):
+            work.notes[note] = 0.0
     find_scales(problem, work)
     if not primal_dual_phase(problem, work, factor, settings):
         return_to_best(problem, work)
         proximal_phase(problem, work, factor, settings)
     return_to_best(problem, work)
-    for i in range(lane(), problem.count[0], lanes()):
+    for i in range(lane(), problem.used[0], lanes()):
         store(problem.impulse, i, project(problem.laws, i, load(problem.impulse, i)))
     barrier()

@@ -36,18 +36,17 @@ from contactsim.solvers.newton.workspace import (
 from contactsim.solvers.problem import Problem
 
 _FRESH_ITERATIONS = 2  # about what a new factor needs
-_RIGID_ACCURACY, _SOFT_ACCURACY = 1e-6, 1e-2  # relative, of the linear residual
 
 
 @compiled
-def find_step(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
-    """Set `blocks.step` from `blocks.imbalance` and `rows.tangent`. False if out of room."""
+def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: float) -> bool:
+    """Set dv from g and K, to a relative accuracy. Returns False if the factor is out of room."""
     soft = len(problem.elements.volume) > 0
     renew = not soft or work.notes[CREDIT] <= 0.0
     while True:
         if renew and not _renew_factor(problem, work, inverse):
             return False
-        used = _iterate(problem, work, inverse, _SOFT_ACCURACY if soft else _RIGID_ACCURACY)
+        used = _iterate(problem, work, inverse, accuracy)
         if lane() == 0:
             work.notes[CREDIT] -= max(used - _FRESH_ITERATIONS, 0)
             work.notes[LINEAR_SOLVES] += used
@@ -60,7 +59,7 @@ def find_step(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
 @compiled
 def precondition(problem: Problem, work: Workspace, inverse: Inverse, x: Array, out: Array) -> None:
     """out = S⁻¹ x."""
-    system = System(work.base, problem.jacobian, problem.transpose, work.weight, problem.count)
+    system = System(work.base, problem.jacobian, problem.transpose, work.weight, problem.used)
     solve(inverse, system, x, out)
 
 
@@ -80,11 +79,11 @@ def _renew_factor(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
         for entry in range(mass.start[i], mass.start[i + 1]):
             place = find_entry(base, i, mass.column[entry])
             store_mat(base.value, place, load_mat(mass.value, entry))
-    for i in range(lane(), problem.count[0], lanes()):
+    for i in range(lane(), problem.used[0], lanes()):
         k = load_mat(work.rows.tangent, i)  # drop friction's dependence on the normal impulse
         store_mat(work.weight, i, Mat3(k.x, Vec3(0.0, k.y.y, k.y.z), Vec3(0.0, k.z.y, k.z.z)))
     add_stiffness(problem.elements, problem.timestep, work.strain, base)
-    system = System(base, problem.jacobian, problem.transpose, work.weight, problem.count)
+    system = System(base, problem.jacobian, problem.transpose, work.weight, problem.used)
     cost = factor(inverse, system)
     if lane() == 0:
         work.notes[CREDIT], work.notes[OUT_OF_ROOM] = cost, 1.0 if cost < 0.0 else 0.0
@@ -98,7 +97,7 @@ def _iterate(problem: Problem, work: Workspace, inverse: Inverse, accuracy: floa
     """Minimise |residual / D| over a growing set of directions. Returns how many it took."""
     directions, images, residual = work.krylov
     inertia, step = work.blocks.inertia, work.blocks.step
-    rows = work.rows.rate_change[: problem.count[0]]
+    rows = work.rows.rate_change[: problem.used[0]]
     clear(step)
     mix(0.0, step, -1.0, work.blocks.imbalance, residual)
     target = accuracy**2 * _scaled_product(residual, residual, inertia)

@@ -22,7 +22,7 @@ from contactsim.numerics.small import (
     store_mat,
     times,
 )
-from contactsim.numerics.sparse import row_times
+from contactsim.numerics.sparse import BlockMatrix, row_times
 from contactsim.numerics.vectors import mix
 from contactsim.solvers.newton.linear import find_step
 from contactsim.solvers.newton.progress import count_iteration, review
@@ -31,8 +31,10 @@ from contactsim.solvers.newton.workspace import Rows, Settings, Workspace
 from contactsim.solvers.problem import Laws, Problem
 from contactsim.solvers.projections import derivative, project
 
-_RIGID_STIFFNESS, _SOFT_STIFFNESS = 1e6, 1e2  # κ; a large one would soon spoil a kept factor
-_PATIENCE = 3  # iterations that may pass without halving the residual
+_FIRST_STIFFNESS, _MOST_STIFFNESS = 1e3, 1e8  # κ, which rises while steps succeed
+_SOFT_STIFFNESS = 1e2  # κ at soft bodies: a large or changing one would spoil the kept factor
+_RIGID_ACCURACY, _SOFT_ACCURACY = 1e-6, 1e-3  # of the linear solves
+_PATIENCE = 5  # iterations that may pass without halving the residual
 
 
 @inlined
@@ -40,8 +42,8 @@ def primal_dual_phase(
     problem: Problem, work: Workspace, factor: Inverse, settings: Settings
 ) -> bool:
     """Iterate while that pays. Returns whether the solve is over."""
-    kappa = _SOFT_STIFFNESS if len(problem.elements.volume) > 0 else _RIGID_STIFFNESS
-    count, impulse, step = problem.count[0], problem.impulse, work.blocks.step
+    kappa, soft = _FIRST_STIFFNESS, len(problem.elements.volume) > 0
+    count, impulse, step = problem.used[0], problem.impulse, work.blocks.step
     target, stalls = 1e300, 0
     while True:
         evaluate(problem, work)
@@ -53,23 +55,33 @@ def primal_dual_phase(
             target, stalls = 0.5 * progress.residual, 0
         if stalls >= _PATIENCE or not progress.residual < 1e100:
             return False
-        _linearise(problem.laws, count, kappa, impulse, work.rows)
+        _linearise(
+            problem.laws, problem.jacobian, problem.soft_start[0], kappa, impulse[:count], work.rows
+        )
         balance(problem.transpose, impulse, work.blocks)
-        if not find_step(problem, work, factor):
+        needed = min(0.1 * settings.tolerance / max(progress.residual, 1e-300), 0.3)
+        accuracy = max(_SOFT_ACCURACY, needed) if soft else _RIGID_ACCURACY
+        if not find_step(problem, work, factor, accuracy):
             return True
         for i in range(lane(), count, lanes()):
             change = load_mat(work.rows.tangent, i) @ row_times(problem.jacobian, i, step)
             store(impulse, i, load(impulse, i) - change)
         mix(1.0, problem.velocity, 1.0, step, problem.velocity)
         count_iteration(work)
+        if not soft:
+            kappa = kappa * 10.0 if stalls == 0 else kappa / 10.0
+            kappa = min(max(kappa, _FIRST_STIFFNESS), _MOST_STIFFNESS)
 
 
 @compiled
-def _linearise(laws: Laws, count: int, kappa: float, impulse: Array, rows: Rows) -> None:
+def _linearise(
+    laws: Laws, jacobian: BlockMatrix, first_soft: int, kappa: float, impulse: Array, rows: Rows
+) -> None:
     """Set K, and move p to where the linearised law puts it if v stays as it is."""
-    for i in range(lane(), count, lanes()):
+    for i in range(lane(), len(impulse), lanes()):
+        on_soft = jacobian.column[jacobian.start[i]] >= first_soft  # a row lists its nodes first
         p, w, compliance = load(impulse, i), load(rows.mobility, i), load(laws.compliance, i)
-        scale = w * (1.0 + 1.0 / kappa) + compliance
+        scale = w * (1.0 + 1.0 / (_SOFT_STIFFNESS if on_soft else kappa)) + compliance
         z = p - over(load(rows.rate, i) + times(compliance, p), scale)
         g = derivative(laws, i, z)
         b = inverse(diagonal(ONES) - g @ diagonal(over(w, scale)))

@@ -9,8 +9,10 @@ from contactsim.numerics.small import load, norm
 from contactsim.numerics.vectors import copy
 from contactsim.solvers.newton.linear import precondition
 from contactsim.solvers.newton.residuals import balance, drift, violation
-from contactsim.solvers.newton.workspace import ITERATIONS, RESIDUAL, Settings, Workspace
+from contactsim.solvers.newton.workspace import ITERATIONS, POLISHES, RESIDUAL, Settings, Workspace
 from contactsim.solvers.problem import Problem
+
+_MOST_POLISHES = 5  # further iterations toward the sticking tolerance, which a pile may never reach
 
 
 class Progress(NamedTuple):
@@ -23,17 +25,21 @@ class Progress(NamedTuple):
 @compiled
 def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settings) -> Progress:
     """Measure the iterate (v, p), which `evaluate` has seen, and keep it if it is the best."""
-    count, done = problem.count[0], work.notes[ITERATIONS]
+    count, done = problem.used[0], work.notes[ITERATIONS]
     imbalance = balance(problem.transpose, problem.impulse, work.blocks)
     violated, creep = violation(problem.laws, problem.impulse, count, work.rows)
     residual = max(
         imbalance, violated, drift(problem.mass, problem.soft_start, work.blocks.imbalance)
     )
-    settled = done > 0 and residual < settings.tolerance and creep < settings.sticking_tolerance
+    holds = creep < settings.sticking_tolerance or work.notes[POLISHES] >= _MOST_POLISHES
+    settled = done > 0 and residual < settings.tolerance and holds
     if settled and len(problem.elements.volume) > 0:
         residual = max(residual, _remaining_step(problem, work, inverse))
         settled = residual < settings.tolerance
     better = settled or done == 0 or residual < work.notes[RESIDUAL]
+    barrier()
+    if lane() == 0 and residual < settings.tolerance:
+        work.notes[POLISHES] += 1.0
     barrier()
     if better:
         if lane() == 0:
@@ -53,7 +59,7 @@ def count_iteration(work: Workspace) -> None:
 @inlined
 def return_to_best(problem: Problem, work: Workspace) -> None:
     copy(work.blocks.best, len(problem.velocity), problem.velocity)
-    copy(work.rows.best, problem.count[0], problem.impulse)
+    copy(work.rows.best, problem.used[0], problem.impulse)
 
 
 @inlined

@@ -4,7 +4,7 @@ With an anchor p0 and a stiffness R = κ/w, the impulse is a function of the vel
 
     p(u) = Proj(z),    z = (p0 - R u)/(1 + R c)
 
-Once momentum balances better than the laws hold, the anchor moves to p. At the fixed point the
+Once momentum balances about as well as the laws hold, the anchor moves to p. At the fixed point the
 softness is gone, so κ sets the speed of convergence and never the answer.
 """
 
@@ -23,13 +23,15 @@ from contactsim.solvers.projections import derivative, project
 
 _FIRST_STIFFNESS, _MOST_STIFFNESS = 1e2, 1e10  # κ
 _TANGENT_SHARE = Vec3(1.0, 0.1, 0.1)  # of R, by row of a contact
+_RIGID_ACCURACY, _SOFT_ACCURACY = 1e-3, 1e-2  # of the linear solves
 _FLAT = 0.01  # the line search ends where the slope is this share of its first value
 
 
 @inlined
 def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
-    laws, impulse, count = problem.laws, problem.impulse, problem.count[0]
+    laws, impulse, count = problem.laws, problem.impulse, problem.used[0]
     kappa, steps, last_violation = _FIRST_STIFFNESS, 0, 1e300
+    accuracy = _SOFT_ACCURACY if len(problem.elements.volume) > 0 else _RIGID_ACCURACY
     copy(impulse, count, work.rows.anchor)
     evaluate(problem, work)
     while True:
@@ -37,7 +39,7 @@ def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings:
         progress = review(problem, work, factor, settings)
         if progress.finished:
             return
-        balanced = steps > 0 and progress.imbalance <= progress.violation
+        balanced = steps > 0 and progress.imbalance <= 3.0 * progress.violation
         if balanced or steps >= 10:
             if steps > 6:
                 kappa = max(kappa / 4.0, 1.0)
@@ -49,7 +51,7 @@ def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings:
             steps = 0
             _respond(laws, count, kappa, work.rows, impulse)
             balance(problem.transpose, impulse, work.blocks)
-        if not find_step(problem, work, factor):
+        if not find_step(problem, work, factor, accuracy):
             return
         _search_line(problem, work, factor, kappa)
         steps += 1
@@ -90,7 +92,7 @@ def _work_along(laws: Laws, count: int, kappa: float, rows: Rows, length: float)
 @inlined
 def _search_line(problem: Problem, work: Workspace, factor: Inverse, kappa: float) -> None:
     """Move v along dv to where the slope dv · g vanishes, and evaluate there."""
-    laws, count, v = problem.laws, problem.count[0], problem.velocity
+    laws, count, v = problem.laws, problem.used[0], problem.velocity
     blocks, step, product = work.blocks, work.blocks.step, work.krylov.residual
     if not inner_product(step, blocks.imbalance) < 0.0:
         precondition(problem, work, factor, blocks.imbalance, step)

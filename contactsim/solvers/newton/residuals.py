@@ -34,7 +34,7 @@ def find_scales(problem: Problem, work: Workspace) -> None:
         stiffness = node_stiffness(problem.elements, problem.timestep, i)
         store(inertia, i, Vec3(own.x.x, own.y.y, own.z.z) + ONES * stiffness)
     begin_step(problem.elements, problem.position, work.strain)
-    for i in range(lane(), problem.count[0], lanes()):
+    for i in range(lane(), problem.used[0], lanes()):
         w = mobility(problem.jacobian, i, inertia)
         if problem.laws.kind[i] == CONTACT:
             w = ONES * (dot(w, ONES) / 3.0)
@@ -56,7 +56,7 @@ def mobility(jacobian: BlockMatrix, i: int, inertia: Array) -> Vec3:
 def evaluate(problem: Problem, work: Workspace) -> None:
     """Bring all that depends on v alone up to date: the smooth terms, and u."""
     v, smooth = problem.velocity, work.blocks.smooth
-    for i in range(lane(), problem.count[0], lanes()):
+    for i in range(lane(), problem.used[0], lanes()):
         store(work.rows.rate, i, row_times(problem.jacobian, i, v) + load(problem.laws.bias, i))
     for i in range(lane(), len(v), lanes()):
         store(smooth, i, row_times(problem.mass, i, v) - load(problem.momentum, i))
@@ -93,7 +93,7 @@ def drift(mass: BlockMatrix, soft_start: Array, imbalance: Array) -> float:
 
 @compiled
 def violation(laws: Laws, impulse: Array, count: int, rows: Rows) -> tuple[float, float]:
-    """The largest s |p - Proj(p - (u + c p)/s)|, s = w + c: over all rows, and over holding ones."""
+    """The largest s |p - Proj(p - (u + c p)/s)|, s = w + c: of all rows, and of holding ones."""
     worst = worst_holding = 0.0
     for i in range(lane(), count, lanes()):
         p, compliance = load(impulse, i), load(laws.compliance, i)

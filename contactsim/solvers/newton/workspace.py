@@ -18,6 +18,7 @@ CREDIT = 2  # Krylov iterations that the factor may still waste before it is ren
 OUT_OF_ROOM = 3  # 1 if the factor did not fit
 LINEAR_SOLVES = 4  # uses of the factor in this solve
 FACTORS = 5  # factors made in this solve
+POLISHES = 6  # iterates of this solve that were within the tolerance
 
 
 class Settings(NamedTuple):
@@ -83,13 +84,13 @@ def make_workspace(problem: Problem) -> Workspace:
         strain=make_strain(len(nodes)),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
-        notes=np.zeros(6),
+        notes=np.zeros(7),
     )
 
 
 def system_of(problem: Problem, work: Workspace) -> System:
     """The symmetric matrix S that preconditions each Newton step."""
-    return System(work.base, problem.jacobian, problem.transpose, work.weight, problem.count)
+    return System(work.base, problem.jacobian, problem.transpose, work.weight, problem.used)
 
 
 def read_report(notes: Array, settings: Settings) -> Report:

@@ -1,0 +1,49 @@
+"""Compiles every kernel for an H100, without one, into PTX files in the folder given."""
+
+import sys
+import types
+from pathlib import Path
+
+import numba
+import numba.cuda.dispatcher
+from numba import cuda
+
+from contactsim import Simulation
+from contactsim.cuda import block
+from contactsim.numerics.compiler import Kernel
+from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
+from contactsim.solvers.newton.cpu import SOLVE
+from contactsim.solvers.newton.workspace import system_of
+
+CAPABILITY = (9, 0)
+
+
+def bound_arguments():
+    """The arguments that a real scene binds to each kernel."""
+    calls, bind = {}, Kernel.bind
+
+    def record(kernel, *arguments):
+        calls[kernel.function] = arguments
+        return bind(kernel, *arguments)
+
+    Kernel.bind = record
+    Simulation("tomato")
+    problem, work, _, settings = calls.pop(SOLVE.function)
+    factor = plan_conjugate_gradients(system_of(problem, work), problem.soft_start[0])
+    return {block.newton_block: (problem, work, factor, settings), **calls}
+
+
+def main(folder):
+    gpu = types.SimpleNamespace(compute_capability=CAPABILITY)
+    numba.cuda.dispatcher.get_current_device = lambda: gpu
+    calls = bound_arguments()
+    block.make_portable()
+    for function, arguments in calls.items():
+        signature = tuple(map(numba.typeof, arguments))
+        device = function is not block.newton_block
+        ptx, _ = cuda.compile_ptx(function, signature, cc=CAPABILITY, device=device)
+        (folder / f"{function.__name__}.ptx").write_text(ptx)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
