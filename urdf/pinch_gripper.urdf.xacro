@@ -2,6 +2,8 @@
 <!-- Two flat fingers on a palm that slides up and down. Each finger has a drive of its own. -->
 <robot name="pinch_gripper" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <xacro:arg name="opening" default="0.04"/>
+  <xacro:arg name="width" default="0.04"/>
+  <xacro:arg name="height" default="0.06"/>
   <xacro:include filename="parts.xacro"/>
 
   <link name="base"/>
@@ -16,7 +18,7 @@
   </joint>
 
   <xacro:macro name="finger" params="name side">
-    <xacro:box_link name="${name}_finger" mass="0.1" x="0.02" y="0.04" z="0.06"/>
+    <xacro:box_link name="${name}_finger" mass="0.1" x="0.02" y="$(arg width)" z="$(arg height)"/>
     <joint name="${name}" type="prismatic">
       <parent link="palm"/>
       <child link="${name}_finger"/>

@@ -4,6 +4,7 @@ A convex shape is a core, rounded by a radius. A sphere is a polytope of one ver
 one of two; so are the vertices, edges and triangles of a soft surface, with no rounding.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -77,8 +78,8 @@ def support(shape: Record, vertices: Array, direction: Vec3) -> Vec3:
     local = combine(mat(shape.rotation), direction)
     if shape.kind == CYLINDER:
         rim = unit(Vec3(local.x, local.y, 0.0)) * shape.half[0]
-        return to_world(shape, Vec3(rim.x, rim.y, np.copysign(shape.half[2], local.z)))
-    best, farthest = shape.first_vertex, -np.inf
+        return to_world(shape, Vec3(rim.x, rim.y, math.copysign(shape.half[2], local.z)))
+    best, farthest = shape.first_vertex, -math.inf
     for i in range(shape.first_vertex, shape.end_vertex):
         height = dot(load(vertices, i), local)
         if height > farthest:

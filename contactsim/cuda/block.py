@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numba import cuda
+from numba import cuda, float64
 
 from contactsim.numerics import lanes as one_lane
 from contactsim.numerics.compiler import PORTABLE, compiled
@@ -39,7 +38,7 @@ def largest(value: float) -> float:
 @compiled
 def _reduce(value: float, maximum: bool) -> float:
     """Combine the lanes' values pairwise, in a fixed order, through shared memory."""
-    shared = cuda.shared.array(LANES, np.float64)
+    shared = cuda.shared.array(0, float64)  # sized at the launch, to a number for each lane
     own, half = cuda.threadIdx.x, cuda.blockDim.x // 2
     shared[own] = value
     cuda.syncthreads()

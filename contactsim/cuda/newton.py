@@ -23,7 +23,7 @@ class CudaNewton:
         factor = plan_conjugate_gradients(system_of(problem, work), leading=problem.soft_start[0])
         self._on_device = _each_array(cupy.asarray, (problem, work, factor))
         self._arguments = _each_array(cuda.as_cuda_array, self._on_device)
-        self._launch = _kernel()[1, block.LANES]
+        self._launch = _kernel()[1, block.LANES, 0, 8 * block.LANES]  # blocks, lanes, stream, bytes
 
     def solve(self) -> Report:
         problem, work, _ = self._on_device

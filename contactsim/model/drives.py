@@ -9,7 +9,7 @@ import pinocchio as pin
 from contactsim.model.robots import Robots
 from contactsim.numerics.compiler import Array
 
-_SAG = 1e-3  # rad under the robot's own weight, in the worst pose
+_SAG = 3e-4  # rad under the robot's own weight, in the worst pose
 _FULL_EFFORT_ERROR = 0.02  # rad of error at which a drive gives all that it has
 _LONG_MOVE = 1.0  # rad: a step of the target that should not overshoot
 _METRES_PER_RADIAN = 0.1  # turns those three into lengths, for prismatic joints

@@ -23,11 +23,21 @@ class JointInterface:
         self, node: Node, robot: Robot, namespace: str, outputs: Outputs, complaints: Complaints
     ) -> None:
         self._robot, self._complaints = robot, complaints
-        self._topic, self.received = topic(namespace, "joint_commands"), 0
+        self._topic = topic(namespace, "joint_commands")
         outputs.add(topic(namespace, "joint_states"), JointState, "", self._fill)
         description = node.create_publisher(String, topic(namespace, "robot_description"), LATCHED)
         description.publish(String(data=robot.urdf))
-        node.create_subscription(JointState, self._topic, self._on_command, _ANY_PUBLISHER)
+        self._inbox = node.create_subscription(
+            JointState, self._topic, self._on_command, _ANY_PUBLISHER
+        )
+
+    def take_commands(self) -> None:
+        """Apply all that have arrived. Asking an executor for them would cost a tenth of a step."""
+        for _ in range(_ANY_PUBLISHER.depth):
+            taken = self._inbox.handle.take_message(JointState, False)
+            if taken is None:
+                return
+            self._on_command(taken[0])
 
     def _fill(self, message: JointState) -> None:
         message.name = self._robot.joints
@@ -35,7 +45,6 @@ class JointInterface:
             setattr(message, field, list(getattr(self._robot, field).values()))
 
     def _on_command(self, message: JointState) -> None:
-        self.received += 1
         try:
             self._robot.command(*self._decode(message))
         except SceneError as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.experimental import EventsExecutor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import SetBool, Trigger
@@ -25,8 +25,7 @@ from contactsim.ros.wrenches import add_wrenches
 from contactsim.simulation import Simulation
 
 MODES = ("realtime", "fast")
-_IDLE = 0.02  # s: the longest that a request waits, and how often a paused node repeats its state
-_MOST_MESSAGES = 100  # taken between two steps
+_IDLE = 0.02  # s: in half of this, a request is answered and a paused node repeats its state
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class SimulationNode:
         node.create_service(SetBool, "~/pause", self._on_pause)
         node.create_service(Trigger, "~/step", self._on_step)
         node.create_service(Trigger, "~/reset", self._on_reset)
-        self._executor = EventsExecutor()
+        self._executor, self._next_request = SingleThreadedExecutor(), 0.0
         self._executor.add_node(node)
         node.get_logger().info(
             f"running {options.scene} on the {sim.device}, in {options.mode} mode"
@@ -73,12 +72,12 @@ class SimulationNode:
         self._pacer.restart()
         while self._running:
             wait = _IDLE if self._paused else self._pacer.remaining()
-            if wait > 0:
-                time.sleep(min(wait, _IDLE))
-            self._take_messages()
+            if 0 < wait < _IDLE:
+                time.sleep(wait)
+            self._take_messages(timeout=_IDLE / 2 if wait >= _IDLE else 0.0)
             if self._paused:
                 self._publish()
-            elif wait <= _IDLE:
+            elif wait < _IDLE:
                 self._step()
                 self._pacer.advance()
         self._executor.shutdown()
@@ -86,15 +85,16 @@ class SimulationNode:
     def stop(self, *_: object) -> None:
         self._running = False
 
-    def _take_messages(self) -> None:
-        for _ in range(_MOST_MESSAGES):
-            before = sum(robot.received for robot in self._robots)
-            try:
-                self._executor.spin_once(0.0)
-            except (UnicodeError, RuntimeError) as error:  # from rclpy, as it unpacks a message
-                self._complaints.warn(f"dropped a message that cannot be read: {error}")
-            if sum(robot.received for robot in self._robots) == before:
-                return
+    def _take_messages(self, timeout: float) -> None:
+        """Take commands always, and requests now and then, or while there is time to wait."""
+        try:
+            for robot in self._robots:
+                robot.take_commands()
+            if timeout or time.monotonic() > self._next_request:
+                self._executor.spin_once(timeout)
+                self._next_request = time.monotonic() + _IDLE / 2
+        except (UnicodeError, RuntimeError) as error:  # from rclpy, as it unpacks a message
+            self._complaints.warn(f"dropped a message that cannot be read: {error}")
 
     def _step(self) -> bool:
         try:

@@ -3,14 +3,22 @@
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from contactsim.errors import UnknownNameError
 
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Triple = tuple[float, float, float]
+
+def _refuse_truth_values(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a number, not {str(value).lower()}")
+    return value
+
+
+Number = Annotated[float, Field(ge=-1e15, le=1e15), BeforeValidator(_refuse_truth_values)]
+Positive = Annotated[float, Field(gt=0, le=1e15), BeforeValidator(_refuse_truth_values)]
+NonNegative = Annotated[float, Field(ge=0, le=1e15), BeforeValidator(_refuse_truth_values)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Triple = tuple[Number, Number, Number]
 Sizes = tuple[Positive, Positive, Positive]
 Device = Literal["cpu", "cuda"]
 ORIGIN = (0.0, 0.0, 0.0)
@@ -66,11 +74,11 @@ class Moving(Section):
 class Spring(Section):
     stiffness: NonNegative = 0.0
     damping: NonNegative = 0.0
-    rest: float = 0.0
+    rest: Number = 0.0
 
 
 class Joint(Section):
-    position: float | None = None
+    position: Number | None = None
     stiffness: NonNegative | None = None
     damping: NonNegative | None = None
     passive: bool = False
@@ -138,7 +146,7 @@ class SoftBody(Shaped):
     friction: NonNegative | None = None
     material: Literal["neo_hookean"] = "neo_hookean"
     young: Positive = 1e5
-    poisson: Annotated[float, Field(ge=0, lt=0.5)] = 0.45
+    poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.45
     density: Positive = 1000.0
     damping: NonNegative = 0.0
 
@@ -149,7 +157,7 @@ class Sensor(Section):
 
 class Scene(Section):
     version: Literal[1] = 1
-    timestep: Annotated[float, Field(ge=1e-7, le=1)] = 0.001
+    timestep: Annotated[Number, Field(ge=1e-7, le=1)] = 0.001
     gravity: Triple = (0.0, 0.0, -9.81)
     solver: Solver = Solver()
     ground: Surface = Surface()

@@ -53,7 +53,7 @@ def read_tetrahedra(path: Path, scale: Array) -> TetMesh:
             mesh = meshio.read(path)
     except (Exception, SystemExit):  # meshio prints and exits, or raises whatever its parser met
         raise SceneError(
-            f"{path}: cannot be read as a mesh; it is damaged, or of an unknown format"
+            f"{path}: cannot be read as a mesh of tetrahedra, such as a .vtk, .vtu or .msh file"
         ) from None
     blocks = [block.data[:, :4] for block in mesh.cells if block.type in ("tetra", "tetra10")]
     if not blocks:

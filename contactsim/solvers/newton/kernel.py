@@ -23,11 +23,13 @@ from contactsim.solvers.projections import project
 @compiled
 def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
     """Leave the best iterate in the problem's velocity and impulse, and the rest in the notes."""
+    calm = work.notes[ITERATIONS] <= 2  # the last solve was easy, so the guess is likely good
+    barrier()
     if lane() == 0:
         for note in (ITERATIONS, LINEAR_SOLVES, FACTORS, POLISHES):
             work.notes[note] = 0.0
     find_scales(problem, work)
-    if not primal_dual_phase(problem, work, factor, settings):
+    if not primal_dual_phase(problem, work, factor, settings, calm):
         return_to_best(problem, work)
         proximal_phase(problem, work, factor, settings)
     return_to_best(problem, work)

@@ -31,7 +31,7 @@ from contactsim.solvers.newton.workspace import Rows, Settings, Workspace
 from contactsim.solvers.problem import Laws, Problem
 from contactsim.solvers.projections import derivative, project
 
-_FIRST_STIFFNESS, _MOST_STIFFNESS = 1e3, 1e8  # κ, which rises while steps succeed
+_LEAST_STIFFNESS, _CALM_STIFFNESS, _MOST_STIFFNESS = 1e3, 1e6, 1e8  # κ rises while steps succeed
 _SOFT_STIFFNESS = 1e2  # κ at soft bodies: a large or changing one would spoil the kept factor
 _RIGID_ACCURACY, _SOFT_ACCURACY = 1e-6, 1e-3  # of the linear solves
 _PATIENCE = 5  # iterations that may pass without halving the residual
@@ -39,10 +39,11 @@ _PATIENCE = 5  # iterations that may pass without halving the residual
 
 @inlined
 def primal_dual_phase(
-    problem: Problem, work: Workspace, factor: Inverse, settings: Settings
+    problem: Problem, work: Workspace, factor: Inverse, settings: Settings, calm: bool
 ) -> bool:
     """Iterate while that pays. Returns whether the solve is over."""
-    kappa, soft = _FIRST_STIFFNESS, len(problem.elements.volume) > 0
+    soft = len(problem.elements.volume) > 0
+    kappa = _CALM_STIFFNESS if calm and not soft else _LEAST_STIFFNESS
     count, impulse, step = problem.used[0], problem.impulse, work.blocks.step
     target, stalls = 1e300, 0
     while True:
@@ -70,7 +71,7 @@ def primal_dual_phase(
         count_iteration(work)
         if not soft:
             kappa = kappa * 10.0 if stalls == 0 else kappa / 10.0
-            kappa = min(max(kappa, _FIRST_STIFFNESS), _MOST_STIFFNESS)
+            kappa = min(max(kappa, _LEAST_STIFFNESS), _MOST_STIFFNESS)
 
 
 @compiled

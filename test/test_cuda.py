@@ -1,0 +1,86 @@
+"""All of the GPU path that can be checked without a GPU."""
+
+import importlib.util
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scenes import DATA
+
+from contactsim import SceneError
+from contactsim.cuda.check import compare, replay
+from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
+from contactsim.solvers.newton.cpu import SOLVE, CpuNewton
+from contactsim.solvers.newton.workspace import system_of
+from contactsim.solvers.saved import load_problem, save_problem
+
+PROBLEMS = sorted((DATA / "problems").glob("*.npz"))
+needs_compiler = pytest.mark.skipif(
+    not importlib.util.find_spec("numba_cuda"), reason="no numba-cuda"
+)
+
+
+def python(*arguments):
+    command = [sys.executable, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900, cwd=DATA.parent)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@needs_compiler
+def test_every_kernel_compiles_to_ptx(compiled, tmp_path):
+    python("compile_ptx.py", tmp_path)
+    sources = (DATA.parents[1] / "contactsim").rglob("*.py")
+    assert len(list(tmp_path.glob("*.ptx"))) == sum(
+        path.read_text().count("= Kernel(") for path in sources
+    )
+    solver = (tmp_path / "newton_block.ptx").read_text()
+    for sign_of_lanes in ("%tid.x", "%ntid.x", "bar.sync", ".shared"):
+        assert sign_of_lanes in solver
+
+
+@needs_compiler
+@pytest.mark.parametrize("name", ["pinch", "tumbling_cubes", "soft_pinch_6"])
+def test_concurrent_lanes_agree_with_one(compiled, name):
+    assert python("simulate_cuda.py", 4, DATA / "problems" / f"{name}.npz").split()[-1] == "True"
+
+
+class OneLaneOfTheGpu(CpuNewton):
+    """The GPU's linear solver, compiled for the CPU, which makes it quick enough for real sizes."""
+
+    def _plan_factor(self, entries):
+        system = system_of(self.problem, self.work)
+        factor = plan_conjugate_gradients(system, self.problem.soft_start[0])
+        self._run = SOLVE.bind(self.problem, self.work, factor, self.settings)
+
+
+@pytest.mark.parametrize("path", PROBLEMS, ids=lambda path: path.stem)
+def test_krylov_solve_agrees_with_the_direct_one(path):
+    direct = replay(path, CpuNewton, 1)
+    assert direct.report.converged
+    velocity, force, agrees = compare(direct, replay(path, OneLaneOfTheGpu, 1))
+    assert agrees, (velocity, force)
+
+
+def test_replay_needs_no_robot_library(compiled):
+    python(
+        "-c",
+        "import sys; sys.modules.update(dict.fromkeys(['pinocchio', 'pydantic', 'rclpy', 'rich']));"
+        "from contactsim.cuda import check;"
+        f"assert check.replay({str(PROBLEMS[0])!r}, check.CpuNewton, 1).report.converged",
+    )
+
+
+def test_saved_problem_keeps_every_array_and_has_a_version(tmp_path):
+    path = tmp_path / "problem.npz"
+    save_problem(load_problem(PROBLEMS[0]), path)
+    with np.load(PROBLEMS[0]) as first, np.load(path) as second:
+        fields = dict(first)
+        np.testing.assert_equal(dict(second), fields)
+    np.savez(path, **fields | {"version": 2})
+    with pytest.raises(SceneError, match="version 2"):
+        load_problem(path)
+    path.write_text("not an archive")
+    with pytest.raises(SceneError, match="cannot be read"):
+        load_problem(path)
