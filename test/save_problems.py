@@ -1,4 +1,4 @@
-"""Saves the problems in data/problems, which `make gpu-check` replays: python test/save_problems.py"""
+"""Run this to save anew the problems in data/problems, which `make gpu-check` replays."""
 
 import copy
 
