@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md."""
+"""Prints the tables of docs/performance.md and docs/physics.md."""
 
 import warnings
 
@@ -18,6 +18,15 @@ def print_starts() -> None:
     print(f"\nThe demo's real-time factor: {starts.real_time_factor:.2f}\n", flush=True)
 
 
+def print_accuracy() -> None:
+    from measures import REFERENCE
+
+    print("\n| Scene | Figure | Measured | Bound |\n| --- | --- | --- | --- |")
+    for scene, measure in REFERENCE.items():
+        for figure in measure():
+            print(f"| {scene} | {figure.name} | {figure.value:.2g} | {figure.bound:g} |")
+
+
 def print_grasps() -> None:
     from benchmarks.grasps import Grasp, Ours, TunedMujoco, measure
 
@@ -27,9 +36,7 @@ def print_grasps() -> None:
         Grasp("soft_pinch, 3072 tetrahedra", 3072, 0.01, (2, 7)),
     )
     print(f"contactsim / MuJoCo {mujoco.__version__}; medians of {REPEATS} alternating runs.\n")
-    print(
-        "| Scene | Closing, µs a step | Ratio | Holding, µs a step | Ratio | Slip, nm | Penetration, µm |"
-    )
+    print("| Scene | Closing, µs | Ratio | Holding, µs | Ratio | Slip, nm | Penetration, µm |")
     print("| --- " * 7 + "|")
     for grasp in grasps:
         runs = [
@@ -49,3 +56,4 @@ if __name__ == "__main__":
     mujoco.set_mju_user_warning(lambda message: None)
     print_starts()  # first: a child's peak memory starts from its parent's
     print_grasps()
+    print_accuracy()

@@ -28,7 +28,7 @@ class Starts(NamedTuple):
 def measure_starts() -> Starts:
     """With an empty kernel cache, so that the first start compiles everything."""
     with tempfile.TemporaryDirectory() as cache:
-        start = ["run", "tomato", "--duration", "0.005"]
+        start = ["run", "tomato", "--duration", "0.008"]
         return Starts(_run(start, cache), _run(start, cache), _run(["demo"], cache))
 
 

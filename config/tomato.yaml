@@ -1,5 +1,5 @@
 # An arm, a soft tomato on the ground in front of it, and a spring scale to its left.
-timestep: 0.005
+timestep: 0.008
 ground: {friction: 0.6}
 
 robots:

@@ -22,6 +22,9 @@ class UnknownNameError(SceneError, KeyError):
     def __str__(self) -> str:
         return str(self.args[0])
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return SceneError, (str(self),)  # so that it can cross between processes
+
 
 class DeviceError(RuntimeError):
     """The device that was asked for cannot be used."""

@@ -1,6 +1,7 @@
 """The tests' side of a conversation with a node in another process, over real rclpy."""
 
 import contextlib
+import functools
 import itertools
 import os
 import signal
@@ -21,11 +22,13 @@ class Peer:
         self.node, self.log = rclpy.create_node("peer", namespace=namespace), log
         self._executor, self._publishers = SingleThreadedExecutor(), {}
         self._executor.add_node(self.node)
+        self._repeat = lambda: None
 
     def wait_for(self, condition):
         deadline = time.monotonic() + PATIENCE
         while not condition():
             assert time.monotonic() < deadline, self.log.read_text()
+            self._repeat()
             self._executor.spin_once(0.01)
 
     def listen(self, kind, topic, qos=10):
@@ -36,10 +39,10 @@ class Peer:
         return messages
 
     def command(self, topic, qos=10, **fields):
+        """Send a command, and keep sending it while waiting, as a controller does."""
         if topic not in self._publishers:
             self._publishers[topic] = self.node.create_publisher(JointState, topic, qos)
-            self.wait_for(self._publishers[topic].get_subscription_count)
-        self._publishers[topic].publish(JointState(**fields))
+        self._repeat = functools.partial(self._publishers[topic].publish, JointState(**fields))
 
     def call(self, service, pause=None):
         kind, request = (

@@ -1,7 +1,7 @@
-"""Runs the GPU check on Numba's CUDA simulator, where each lane is a thread of its own.
+"""Runs the GPU path on Numba's CUDA simulator, where each lane is a thread of its own.
 
 The launch code, the block's reductions and every kernel are the real ones. Only the device's
-memory is stood in for, by copies in the host's. Arguments: the number of lanes, then problems.
+memory is stood in for, by copies in the host's. The argument is a saved problem, or "steps".
 """
 
 import os
@@ -9,9 +9,13 @@ import sys
 import types
 from pathlib import Path
 
-import numpy as np
-
 os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+
+import numpy as np
+from numba import cuda
+
+from contactsim import Simulation
+from contactsim.cuda import block, check, gpu
 
 
 class DeviceArray(np.ndarray):
@@ -27,30 +31,37 @@ class DeviceArray(np.ndarray):
         return out
 
 
-def main(lanes, paths):
+def simulate_gpu():
+    """From here on, kernels run as plain Python on the block's lanes. Compile CPU code before."""
     sys.modules["cupy"] = types.SimpleNamespace(asarray=lambda host: host.copy().view(DeviceArray))
-    from numba import cuda
+    cuda.as_cuda_array, gpu.require_gpu = np.asarray, lambda: "the simulator"
+    block.LANES, block.make_portable = 4, lambda: None
+    for name, module in list(sys.modules.items()):  # what overloads do for the CUDA compiler
+        for primitive, body in block.BODIES.items():
+            if name.startswith("contactsim") and vars(module).get(body.__name__) is primitive:
+                setattr(module, body.__name__, body)
+    sys.setswitchinterval(1e-5)
 
-    from contactsim.cuda import block, check
 
-    cuda.as_cuda_array = np.asarray
-    block.LANES = lanes
+def replay_agrees(path):
+    reference = check.replay(path, check.CpuNewton, 1)
+    simulate_gpu()
     from contactsim.cuda.newton import CudaNewton
 
-    def use_the_blocks_lanes():
-        """What the CUDA compiler does by overloads; here the kernels run as plain Python."""
-        for name, module in list(sys.modules.items()):
-            for primitive, body in block.BODIES.items():
-                if name.startswith("contactsim") and vars(module).get(body.__name__) is primitive:
-                    setattr(module, body.__name__, body)
+    return check.compare(reference, check.replay(path, CudaNewton, 1))[2]
 
-    references = [check.replay(path, check.CpuNewton, 1) for path in paths]
-    block.make_portable = use_the_blocks_lanes
-    sys.setswitchinterval(1e-5)
-    for path, reference in zip(paths, references, strict=True):
-        replay = check.replay(path, CudaNewton, 1)
-        print(path.stem, replay.report.iterations, *check.compare(reference, replay), flush=True)
+
+def steps_agree():
+    """A cube that starts in overlap, so that the projection's solver runs too."""
+    cube = {"box": [0.1] * 3, "position": [0, 0, 0.0497], "velocity": [0.1, 0, 0]}
+    scene = {"ground": {"friction": 0.3}, "bodies": {"cube": cube}}
+    on_cpu = Simulation(scene)
+    simulate_gpu()
+    on_gpu = Simulation(scene, device="cuda")
+    on_cpu.step(3)
+    on_gpu.step(3)
+    return np.allclose(on_cpu.bodies["cube"].position, on_gpu.bodies["cube"].position, 0, 1e-9)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), [Path(argument) for argument in sys.argv[2:]])
+    print(steps_agree() if sys.argv[1] == "steps" else replay_agrees(Path(sys.argv[1])))

@@ -179,6 +179,7 @@ def test_impulses_are_matched_across_steps():
     before = sim.contacts.forces
     sim.step()
     assert sim.stats.iterations == 1
+    assert sim.contacts.sticking.all()
     assert sim.contacts.forces == approx(before, abs=1e-6)
 
 

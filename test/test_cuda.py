@@ -43,7 +43,12 @@ def test_every_kernel_compiles_to_ptx(compiled, tmp_path):
 @needs_compiler
 @pytest.mark.parametrize("name", ["pinch", "tumbling_cubes", "soft_pinch_6"])
 def test_concurrent_lanes_agree_with_one(compiled, name):
-    assert python("simulate_cuda.py", 4, DATA / "problems" / f"{name}.npz").split()[-1] == "True"
+    assert python("simulate_cuda.py", DATA / "problems" / f"{name}.npz") == "True\n"
+
+
+@needs_compiler
+def test_simulation_steps_through_the_launch_code(compiled):
+    assert python("simulate_cuda.py", "steps") == "True\n"
 
 
 class OneLaneOfTheGpu(CpuNewton):

@@ -107,9 +107,9 @@ def test_malformed_commands_are_logged_and_dropped(scene, tmp_path):
     }
     with running([*NODE, scene], tmp_path) as peer:
         states = peer.listen(JointState, "hand/joint_states")
-        for fields in [*malformed.values()] * 10:
+        for text, fields in malformed.items():
             peer.command("hand/joint_commands", **fields)
-        peer.wait_for(lambda: all(text in peer.log.read_text() for text in malformed))
+            peer.wait_for(lambda text=text: text in peer.log.read_text())
         peer.command("hand/joint_commands", name=["left"], position=[-0.01])
         peer.wait_for(lambda: states[-1].position[1] < -0.009)
         assert states[-1].position[0] == approx(0, abs=0.001)

@@ -56,6 +56,8 @@ def test_a_pairs_friction_is_the_smaller_of_those_stated(own, ground, expected):
     sim = Simulation({"ground": {"friction": ground}, "bodies": {"slab": slab}})
     sim.step(100)
     assert sim.bodies["slab"].velocity[0] == approx(5 - 0.1 * expected * G)
+    assert sim.contacts.slip == approx(sim.bodies["slab"].position[0])
+    assert not sim.contacts.sticking.any()
 
 
 def test_overlap_is_removed_without_velocity_or_force():

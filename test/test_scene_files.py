@@ -63,6 +63,8 @@ def test_scene_however_it_was_saved(tmp_path, encoding, newline):
         ),
         ("solver: {device: tpu}", "solver.device: .*'cpu' or 'cuda'"),
         ("timestep: 0,001", "timestep: .*number.*'0,001'"),
+        ("bodies:\n  a:\n    sphere: 1\n    mass:", "bodies.a.mass: it needs a value"),
+        ("timestep:\u00a00.1\nground: {}", "non-breaking spaces"),
         ("version: 2", "version: "),
         ("bodies: [1]", "bodies: expected keys"),
         ("bodies:\n\ta: 1", "line 2: "),
@@ -72,7 +74,7 @@ def test_scene_however_it_was_saved(tmp_path, encoding, newline):
 def test_mistake_in_a_scene(tmp_path, text, message):
     for name in ("pinch_hold.urdf", "brick_mm.stl"):
         shutil.copy(DATA / name, tmp_path)
-    (tmp_path / "scene.yaml").write_text(text)
+    (tmp_path / "scene.yaml").write_text(text, "utf-8")
     with pytest.raises(SceneError, match=rf"scene\.yaml: .*{message}") as error:
         Simulation(tmp_path / "scene.yaml")
     assert "\n" not in str(error.value)
@@ -128,7 +130,9 @@ def test_package_paths_and_xacro(tmp_path):
         f"{header}{link('a', '$(arg mass)', '-0.03 -0.02 -0.01', shape=shape)}</robot>"
     )
     path = tmp_path / "robot.urdf.xacro"
-    path.write_text(f'{header}<xacro:include filename="$(find parts)/brick.xacro"/></robot>')
+    path.write_text(
+        f'{header}<xacro:include filename="$(find parts)/brick.xacro"/></robot>', "utf-8-sig"
+    )
     options = {"packages": {"parts": package}, "xacro_args": {"mass": 2}, "base": "free"}
     sim, _ = load(path, {"ground": {}}, position=[0, 0, 0.01], **options)
     sim.step()

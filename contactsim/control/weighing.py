@@ -24,7 +24,7 @@ _UP = np.array([0.0, 0.0, 1.0])
 _HOVER = 0.2 * _UP  # m above the tomato, which clears the scale
 _PLATTER = 0.108  # m above the scale's foot, when loaded
 _NEWTONS_PER_RADIAN = 2.0  # the scale's dial
-_LONGEST_TICK = 0.015  # s: after a longer silence the motion resumes, and does not jump ahead
+_LONGEST_TICK = 0.02  # s: after a longer silence the motion resumes, and does not jump ahead
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Runs the whole Newton solve in one launch. CuPy owns the device's memory."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -23,7 +24,9 @@ class CudaNewton:
         factor = plan_conjugate_gradients(system_of(problem, work), leading=problem.soft_start[0])
         self._on_device = _each_array(cupy.asarray, (problem, work, factor))
         self._arguments = _each_array(cuda.as_cuda_array, self._on_device)
-        self._launch = _kernel()[1, block.LANES, 0, 8 * block.LANES]  # blocks, lanes, stream, bytes
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*under-utilization")  # one block is meant
+            self._launch = _kernel()[1, block.LANES, 0, 8 * block.LANES]  # stream 0; shared bytes
 
     def solve(self) -> Report:
         problem, work, _ = self._on_device
@@ -36,11 +39,11 @@ class CudaNewton:
         return read_report(work.notes.get(), self.settings)
 
     def remember(self) -> object:
-        """Nothing: the preconditioner is set up anew for each Newton step."""
-        return None
+        """The notes alone: the preconditioner is set up anew for each Newton step."""
+        return self._on_device[1].notes.get()
 
     def recall(self, memory: Any) -> None:
-        pass
+        self._on_device[1].notes.set(memory)
 
 
 @functools.cache

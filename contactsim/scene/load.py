@@ -60,7 +60,14 @@ def _plain(value: Any) -> Any:
 
 
 class _StrictLoader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would silently keep the last."""
+    """Refuses a repeated key, of which YAML would silently keep the last.
+
+    A key with nothing after it is an empty section: the defaults, or an error if it needs a value.
+    """
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        blank = node.tag.endswith(":null") and node.value == ""
+        return {} if blank else super().construct_object(node, deep)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -77,7 +84,9 @@ def _read_yaml(path: Path) -> Any:
         data = yaml.load(path.read_bytes(), _StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise SceneError(f"line {line}: {error.problem}") from None
+        pasted = "\N{NO-BREAK SPACE}".encode() in path.read_bytes()
+        hint = "; the file has non-breaking spaces, which are not spaces to YAML" if pasted else ""
+        raise SceneError(f"line {line}: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise SceneError(f"not UTF-8 text, at byte {error.position}: save it as UTF-8") from None
     except OSError as error:
@@ -105,6 +114,8 @@ def _describe(error: Any, data: Any) -> str:
     last = error["loc"][-1] if error["loc"] else None
     if error["type"] == "value_error":
         message = str(error["ctx"]["error"])
+    elif isinstance(error["input"], dict) and not error["input"] and error["type"] != "missing":
+        message = "it needs a value"
     elif error["type"] == "missing":
         message = f"{last!r} is missing" if isinstance(last, str) else f"too few items in {data}"
     elif error["type"] in ("model_type", "dict_type"):

@@ -39,7 +39,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
-        """A key with nothing after it means the defaults."""
+        """Unknown keys are errors, and None means the default."""
         if not isinstance(data, dict):
             return {} if data is None else data
         for key in data:

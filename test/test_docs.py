@@ -1,0 +1,34 @@
+"""The manual's examples run, and its scene reference is complete."""
+
+import re
+
+import pytest
+import yaml
+from scenes import DATA
+
+from contactsim import Simulation
+from contactsim.scene import schema
+
+ROOT = DATA.parents[1]
+
+
+def example(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)[0]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_example_runs(page, capsys):
+    exec(example(page, "python"), {})
+    assert "1.109" in capsys.readouterr().out  # the tomato's weight
+
+
+def test_scene_example_loads():
+    sim = Simulation(yaml.safe_load(example("docs/scenes.md", "yaml")))
+    sim.step(100)
+    assert set(sim.contacts.pairs) >= {("ball", "ground"), ("cube", "ground")}
+
+
+def test_every_scene_key_is_in_the_reference():
+    page = (ROOT / "docs/scenes.md").read_text("utf-8")
+    sections = [kind for kind in vars(schema).values() if hasattr(kind, "model_fields")]
+    assert [key for kind in sections for key in kind.model_fields if f"`{key}`" not in page] == []
