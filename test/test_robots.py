@@ -219,3 +219,13 @@ def test_links_that_always_overlap_do_not_collide_but_others_do(tmp_path):
     sim, robot = load(path, joints={"drop": PASSIVE}, ignore_collisions=ignored)
     sim.step(1000)
     assert robot.position["drop"] == approx(-0.35)
+
+
+def test_links_that_overlap_at_the_start_do_not_push_the_robot_off_its_pose(tmp_path, caplog):
+    ball = '<sphere radius="0.1"/>'
+    slide = joint("slide", "prismatic", "middle", "tip", "0 0 0.19", axis="0 0 1", limits=(0, 1))
+    links = link("base", shape=ball), link("middle"), link("tip", shape=ball)
+    sim, robot = load(write(tmp_path, *links, joint("turn", "revolute", "base", "middle"), slide))
+    sim.step(200)
+    assert robot.position["slide"] == approx(0, abs=1e-4)
+    assert "robot/base and robot/tip overlap at the start" in caplog.text

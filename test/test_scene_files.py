@@ -2,7 +2,9 @@
 
 import shutil
 
+import numpy as np
 import pytest
+import trimesh
 from pytest import approx
 from scenes import DATA
 from urdfs import joint, link, load, write
@@ -148,3 +150,15 @@ def test_joint_that_moves_no_mass_is_repaired_and_reported(tmp_path, caplog):
     sim.step(1000)
     assert robot.position["j"] == approx(1, abs=1e-3)
     assert "'robot/j' moves no mass" in caplog.text
+
+
+@pytest.mark.parametrize("suffix", ["stl", "obj", "ply", "glb", "dae"])
+def test_mesh_formats_and_their_units(tmp_path, suffix):
+    path, millimetres = tmp_path / f"brick.{suffix}", suffix == "dae"
+    trimesh.creation.box(np.array([60, 40, 20]) * (1 if millimetres else 0.001)).export(path)
+    if millimetres:
+        path.write_text(path.read_text().replace("<up_axis>", '<unit meter="0.001"/><up_axis>'))
+    sim = Simulation({"ground": {}, "bodies": {"brick": {"mesh": path, "position": [0, 0, 0.02]}}})
+    sim.step(100)
+    assert (sim.bodies["brick"].mass, sim.bodies["brick"].position[2]) == approx((0.048, 0.01))
+    assert len(sim.contacts) == 4

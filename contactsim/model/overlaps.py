@@ -1,6 +1,7 @@
-"""Finds links of one robot that overlap in most poses: their shapes are crude, not colliding."""
+"""Finds links of one robot whose shapes are too crude to collide with each other."""
 
 import copy
+import logging
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from contactsim.numerics.compiler import Array
 
 _CONTACTS_PER_SHAPE = 256
 _DEPTH = 1e-6  # m: shapes that only touch do not overlap
+_log = logging.getLogger(__name__)
 
 
 def habitual_overlaps(model: Model, poses: Array) -> Array:
-    """A (parts, parts) mask."""
+    """A (parts, parts) mask of those that overlap in most poses, or in the first: the start."""
     robot = np.array([name.partition("/")[0] for name in model.parts])
     candidates = (robot[:, None] == robot) & model.geometry.allowed
     if not candidates.any():
@@ -30,12 +32,17 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
     where = state.nodes, state.velocity, np.zeros_like(state.slack)
     detect = DETECT.bind(geometry, *where, 0.0, state.contacts, make_scratch(0), found)
 
-    times = np.zeros(candidates.shape, int)
-    for state.coordinates[:] in poses:
+    overlaps, part = np.zeros((len(poses), *candidates.shape), bool), geometry.shapes["part"]
+    for pose, overlap in zip(poses, overlaps, strict=True):
+        state.coordinates[:] = pose
         dynamics.update()
         locate()
         detect()
         contacts = found.items[: found.used[0]]
-        deep, part = contacts[contacts["gap"] < -_DEPTH], geometry.shapes["part"]
-        times[part[deep["shape_a"]], part[deep["shape_b"]]] += 1  # once for each pair
-    return times + times.T > len(poses) / 2
+        deep = contacts[contacts["gap"] < -_DEPTH]
+        overlap[part[deep["shape_a"]], part[deep["shape_b"]]] = True
+    mostly, names = overlaps.mean(axis=0) > 0.5, list(model.parts)
+    for a, b in np.argwhere(overlaps[0] & ~mostly):
+        _log.warning("%s and %s overlap at the start, so they will not collide", names[a], names[b])
+    ignored = mostly | overlaps[0]
+    return ignored | ignored.T

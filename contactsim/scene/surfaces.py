@@ -23,7 +23,8 @@ def _read_hull(path: Path, scale: tuple[float, ...], modified: int) -> Any:
     import trimesh
 
     try:
-        mesh = trimesh.load_mesh(path)
+        scene = trimesh.load_scene(path)
+        mesh = (scene.convert_units("m") if scene.units else scene).to_mesh()
     except Exception as error:  # each format's parser has errors of its own
         raise SceneError(f"{path}: cannot be read as a mesh: {error}") from None
     points = np.asarray(mesh.vertices) * scale
