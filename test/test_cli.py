@@ -85,3 +85,23 @@ def test_cuda_without_a_gpu_is_a_clear_error(monkeypatch):
     result = contactsim("run", "tomato", "--device", "cuda")
     assert result.returncode == 2
     assert re.fullmatch(r"error: device 'cuda' .*GPU.*\n", result.stderr)
+
+
+def test_check_reports_the_tree_repairs_and_ignored_tags(tmp_path):
+    text = (
+        (scenes.DATA / "ft_fixed_joint.urdf")
+        .read_text()
+        .replace('lower="-2" upper="2"', 'lower="2" upper="-2"')
+    )
+    path = tmp_path / "robot.urdf"
+    path.write_text(text.replace("</robot>", "<transmission/><gazebo><plugin/></gazebo></robot>"))
+    result = contactsim("check", path)
+    assert (result.returncode, result.stderr) == (0, "")
+    for line in (
+        "robot robot: 2.5 kg, 1 moving joints",
+        "    arm: 1 kg, box 0.16 x 0.03 x 0.03; on revolute joint pitch, -2 to 2",
+        "  ignored tags: gazebo/plugin, transmission",
+        "sensor robot/ft: force and torque, in the axes of robot/sensor_body",
+        "  joint 'pitch': its limits were the wrong way round",
+    ):
+        assert line in result.stdout.splitlines()

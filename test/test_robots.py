@@ -177,10 +177,12 @@ def test_motion_matches_pinocchio(tmp_path):
         )
 
 
-def test_swung_cube_does_not_drift_through_the_fingers():
+@pytest.mark.parametrize("shape", [{"box": [0.04] * 3}, {"cylinder": [0.02, 0.03]}])
+@pytest.mark.parametrize("twist", [0.9, 1.3])
+def test_swung_object_does_not_drift_through_the_fingers(shape, twist):
     arm = {"urdf": DATA.parents[1] / "urdf/arm.urdf.xacro"}
     arm["joints"] = {"shoulder_lift": {"position": np.pi / 2}, "gripper": {"position": 0.02}}
-    cube = {"box": [0.04] * 3, "mass": 0.2, "position": [0.94, 0, 0.2]}
+    cube = {**shape, "mass": 0.2, "position": [0.94, 0, 0.2]}
     sim = Simulation({"timestep": 0.004, "robots": {"arm": arm}, "bodies": {"cube": cube}})
     arm = sim.robots["arm"]
 
@@ -193,10 +195,16 @@ def test_swung_cube_does_not_drift_through_the_fingers():
     for _ in range(1000):
         swing = 1 - np.cos(np.pi * sim.time)
         arm.command(
-            position={"shoulder_pan": 0.5 * swing, "wrist_roll": swing, "elbow": -0.3 * swing}
+            position={
+                "shoulder_pan": 0.5 * swing,
+                "wrist_roll": twist * swing,
+                "elbow": -0.3 * swing,
+            }
         )
         sim.step()
+        assert in_hand() == approx(start, abs=5e-5)
     assert in_hand() == approx(start, abs=2e-5)
+    assert np.linalg.norm(sim.contacts.forces, axis=1).min() > 0  # the whole patch bears load
 
 
 def test_links_that_always_overlap_do_not_collide_but_others_do(tmp_path):
@@ -229,3 +237,63 @@ def test_links_that_overlap_at_the_start_do_not_push_the_robot_off_its_pose(tmp_
     sim.step(200)
     assert robot.position["slide"] == approx(0, abs=1e-4)
     assert "robot/base and robot/tip overlap at the start" in caplog.text
+
+
+@pytest.fixture
+def slow_slider(slider):
+    slider.write_text(slider.read_text().replace('velocity="100"', 'velocity="0.1"'))
+    return slider
+
+
+@pytest.mark.parametrize(
+    ("command", "speed"),
+    [
+        ({"position": {"lift": 0.2}}, 0.1),
+        ({"position": {"lift": -0.1}}, -0.1),
+        ({"velocity": {"lift": -5}}, -0.1),
+        ({"effort": {"lift": 40}}, 0.1),
+    ],
+)
+def test_drive_keeps_to_the_velocity_limit(slow_slider, command, speed):
+    sim, robot = load(slow_slider)
+    robot.command(**command)
+    sim.step(300)
+    assert (robot.velocity["lift"], robot.effort["lift"]) == approx((speed, 2 * G), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("command", "effort"),
+    [({"effort": {"lift": -5}}, 0), ({"position": {"lift": -0.1}, "max_effort": {"lift": 10}}, 10)],
+)
+def test_gravity_may_exceed_the_velocity_limit(slow_slider, command, effort):
+    sim, robot = load(slow_slider)
+    robot.command(**command)
+    sim.step(100)
+    assert robot.velocity["lift"] < -0.4
+    assert robot.effort["lift"] == approx(effort, abs=1e-6)
+
+
+def test_rotor_inertia_adds_to_the_joints_own():
+    sim, robot = load("continuous_turns", joints={"spin": {"rotor_inertia": 0.03}})
+    robot.command(effort={"spin": 0.02})
+    sim.step(1000)
+    assert robot.velocity["spin"] == approx(0.02 / (0.01 + 0.03))
+
+
+def test_initial_value_of_ros2_control(slider):
+    block = """<ros2_control><joint name="lift"><state_interface name="position">
+        <param name="initial_value">0.15</param></state_interface></joint></ros2_control></robot>"""
+    slider.write_text(slider.read_text().replace("</robot>", block))
+    assert load(slider)[1].position["lift"] == 0.15
+    assert load(slider, joints={"lift": {"position": 0}})[1].position["lift"] == 0
+
+
+@pytest.mark.parametrize(("force", "steps", "fall"), [(5, 10500, 0), (1.5, 100, 0.01155)])
+def test_jaw_holds_a_free_base_or_lets_it_slide(force, steps, fall):
+    cube = {"urdf": DATA / "pinch_hold_cube.urdf", "base": "free", "position": [0, 0, 0.2]}
+    sim = Simulation({"robots": {"vice": {"urdf": DATA / "pinch_hold.urdf"}, "cube": cube}})
+    sim.robots["vice"].command(effort={"close": force})
+    sim.step(steps)
+    cube = sim.robots["cube"]
+    assert 0.2 - cube.link_pose(cube.root_link).position[2] == approx(fall, rel=0.02, abs=1e-8)
+    assert sim.contact_wrench("vice/jaw").force[0] == approx(force)

@@ -61,6 +61,14 @@ def run(
     run_scene(scene, duration, device)
 
 
+@app.command()
+def check(scene: Scene) -> None:
+    """Load a scene or URDF, and report what was found, repaired and ignored."""
+    from contactsim.cli.check import check_scene
+
+    check_scene(scene)
+
+
 def main() -> None:
     with _plain_errors():
         app(_split_arguments()[0], prog_name="contactsim")

@@ -8,6 +8,9 @@ import numpy as np
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
 
+TOUCHING = 1e-6
+"""m: a smaller gap is none. Taken literally, it would put a whole grip on one corner of a patch."""
+
 CONTACT_POINT = np.dtype(
     [
         ("shape_a", int),  # the lower index; the soft one, if either is

@@ -2,6 +2,7 @@
 
 import math
 
+from contactsim.collision.contacts import TOUCHING
 from contactsim.collision.shapes import SOFT, velocity_at
 from contactsim.dynamics.kinematics import acceleration_at
 from contactsim.dynamics.tables import Mechanism
@@ -56,12 +57,13 @@ def add_contact_row(
                 entry += 1
     first, parents = entry, mechanism.parent_slot
     entry = _add_chain(slot_a, point, basis, parents, axes, first, entry, jacobian)
-    point -= basis.x * contact.gap
+    gap = contact.gap if contact.gap > TOUCHING else 0.0
+    point -= basis.x * gap
     entry = _add_chain(slot_b, point, basis * -1.0, parents, axes, first, entry, jacobian)
     jacobian.start[row + 1] = entry
 
     friction = min(a.friction, b.friction)
-    bias = -contact.rebound if contact.rebound > 0.0 else max(contact.gap, 0.0) / mechanism.timestep
+    bias = -contact.rebound if contact.rebound > 0.0 else gap / mechanism.timestep
     laws.kind[row], laws.friction[row] = CONTACT, friction if friction < math.inf else 1.0
     put(contact.curvature, _curvature(contact, a, b, mechanism.timestep))
     store(laws.bias, row, Vec3(bias, 0.0, 0.0) + basis @ vec(contact.curvature))
@@ -77,10 +79,13 @@ def _curvature(contact: Record, a: Record, b: Record, h: float) -> Vec3:
     the spin that both share counts: the rest is rolling, which moves the contact point itself.
     """
     point = vec(contact.point)
-    carrier = velocity_at(b, point)
-    if norm(vec(contact.travel) - carrier * h) >= _CARRIED * h * norm(carrier):
+    sliding = norm(vec(contact.travel) * (1.0 / h) - velocity_at(b, point))
+    if sliding >= _CARRIED * min(norm(vec(a.velocity)) + a.whirl, norm(vec(b.velocity)) + b.whirl):
         return ZERO
-    spin = vec(a.spin) if norm(vec(a.spin)) < norm(vec(b.spin)) else vec(b.spin)
+    # Prefer the link's spin, which all fingers share, so that their rows agree with each other.
+    spin, other = (vec(b.spin), vec(a.spin)) if a.kind == SOFT else (vec(a.spin), vec(b.spin))
+    if norm(other) < (1.0 - _CARRIED) * norm(spin):
+        spin = other
     own = ZERO if a.kind == SOFT else acceleration_at(a, point, spin)
     return (own - acceleration_at(b, point, spin)) * (0.5 * h)
 

@@ -1,6 +1,7 @@
 """Drives, dry friction, couplings and limits, as rows of the problem."""
 
 import math
+from typing import NamedTuple
 
 from contactsim.dynamics.tables import (
     EFFORT,
@@ -16,6 +17,17 @@ from contactsim.numerics.small import ZERO, Vec3, diagonal, store, store_mat
 from contactsim.numerics.sparse import BlockMatrix
 from contactsim.solvers.problem import BOX, Laws
 
+_FAR = 1e6  # a finite stand-in for a limit that a joint does not have
+
+
+class Row(NamedTuple):
+    """One row of a box, as in `Laws`."""
+
+    bias: float
+    compliance: float
+    lower: float
+    upper: float
+
 
 @inlined
 def add_joint_rows(mechanism: Mechanism, state: State, jacobian: BlockMatrix, laws: Laws) -> None:
@@ -23,56 +35,70 @@ def add_joint_rows(mechanism: Mechanism, state: State, jacobian: BlockMatrix, la
     for j in range(len(mechanism.joints)):
         joint, row = mechanism.joints[j], ROWS_PER_JOINT * j
         q, slot = state.coordinates[joint.coordinate], mechanism.slot[joint.dof]
-        bias, compliance, lower, upper = _drive(joint, state.commands[j], q, h)
-        coupling = math.inf if joint.leader >= 0 else 0.0
-        laws.kind[row] = laws.kind[row + 1] = BOX
+        drive, governor = _drive(joint, state.commands[j], q, h)
 
-        entry = _add_entry(jacobian.start[row], slot, Vec3(1.0, 1.0, 1.0), jacobian)
+        entry, bound = _add_entry(jacobian.start[row], slot, Vec3(1.0, 1.0, 1.0), jacobian), 0.0
         if joint.leader >= 0:
-            leader = mechanism.slot[mechanism.joints[joint.leader].dof]
+            leader, bound = mechanism.slot[mechanism.joints[joint.leader].dof], math.inf
             entry = _add_entry(entry, leader, Vec3(0.0, 0.0, -joint.multiplier), jacobian)
         jacobian.start[row + 1] = entry
-        store(laws.bias, row, Vec3(bias, 0.0, 0.0))
-        store(laws.compliance, row, Vec3(compliance, 0.0, 0.0))
-        store(laws.lower, row, Vec3(lower, -h * joint.friction, -coupling))
-        store(laws.upper, row, Vec3(upper, h * joint.friction, coupling))
+        friction = Row(0.0, 0.0, -h * joint.friction, h * joint.friction)
+        _set_rows(laws, row, drive, friction, Row(0.0, 0.0, -bound, bound))
 
-        jacobian.start[row + 2] = _add_entry(entry, slot, Vec3(1.0, -1.0, 0.0), jacobian)
+        jacobian.start[row + 2] = _add_entry(entry, slot, Vec3(1.0, -1.0, 1.0), jacobian)
         below, above = limit_gaps(joint, q)
-        store(laws.bias, row + 1, Vec3(max(below, 0.0) / h, max(above, 0.0) / h, 0.0))
-        store(laws.compliance, row + 1, ZERO)
-        store(laws.lower, row + 1, ZERO)
-        store(laws.upper, row + 1, Vec3(math.inf, math.inf, 0.0))
+        lower = Row(max(below, 0.0) / h, 0.0, 0.0, math.inf)
+        _set_rows(laws, row + 1, lower, Row(max(above, 0.0) / h, 0.0, 0.0, math.inf), governor)
 
 
 @inlined
 def limit_gaps(joint: Record, q: float) -> tuple[float, float]:
-    """How far a joint is from its lower and its upper limit; far but finite, if it has none."""
-    return min(q - joint.lower, 1e6), min(joint.upper - q, 1e6)
+    """How far a joint is from its lower and its upper limit."""
+    return min(q - joint.lower, _FAR), min(joint.upper - q, _FAR)
 
 
 @inlined
-def _drive(joint: Record, command: Array, q: float, h: float) -> tuple[float, float, float, float]:
-    """The bias, compliance and bounds of a drive's row.
+def _drive(joint: Record, command: Array, q: float, h: float) -> tuple[Row, Row]:
+    """A drive's row, and the row that holds it to the joint's speed limit.
 
-    At the end of the step, effort = k (q* - q - h v) + d (v* - v) + effort*. Times h, that is the
-    impulse p with v + bias + compliance p = 0. An effort alone is a row whose bounds meet.
+    At the end of the step, effort = k (q* - q - h v) + d (v* - v) + effort* = push - gain v. Times
+    h, that is the impulse p with v + bias + compliance p = 0; an effort alone is a row whose bounds
+    meet. At the speed limit, the second row takes back as much as it must: all of an effort, and
+    of a servo enough to brake with full strength.
     """
     limit = joint.effort_limit
     if not math.isnan(command[MAX_EFFORT]):
         limit = min(limit, command[MAX_EFFORT])
-    effort = 0.0 if math.isnan(command[EFFORT]) else command[EFFORT]
-    gain = 0.0
+    push, gain = 0.0 if math.isnan(command[EFFORT]) else command[EFFORT], 0.0
     if not math.isnan(command[POSITION]):
-        effort += joint.drive_stiffness * (command[POSITION] - q)
+        push += joint.drive_stiffness * (command[POSITION] - q)
         gain = h * joint.drive_stiffness + joint.drive_damping
     if not math.isnan(command[VELOCITY]):
-        effort += joint.drive_damping * command[VELOCITY]
+        push += joint.drive_damping * command[VELOCITY]
         gain = max(gain, joint.drive_damping)
+    top_speed = min(joint.speed_limit, _FAR)
+    at_top_speed = h * min(max(abs(push) - gain * top_speed, -limit), limit)
     if gain == 0.0:
-        impulse = h * min(max(effort, -limit), limit)
-        return 0.0, 0.0, impulse, impulse
-    return -effort / gain, 1.0 / (h * gain), -h * limit, h * limit
+        drive = Row(0.0, 0.0, at_top_speed, at_top_speed)
+        governor = Row(-top_speed, 0.0, -at_top_speed, 0.0)
+    else:
+        drive = Row(-abs(push) / gain, 1.0 / (h * gain), at_top_speed, h * limit)
+        governor = Row(-top_speed, 0.0, -at_top_speed - h * limit, 0.0)
+    return (drive, governor) if push >= 0.0 else (_mirrored(drive), _mirrored(governor))
+
+
+@inlined
+def _mirrored(row: Row) -> Row:
+    return Row(-row.bias, row.compliance, -row.upper, -row.lower)
+
+
+@inlined
+def _set_rows(laws: Laws, i: int, x: Row, y: Row, z: Row) -> None:
+    laws.kind[i] = BOX
+    store(laws.bias, i, Vec3(x.bias, y.bias, z.bias))
+    store(laws.compliance, i, Vec3(x.compliance, y.compliance, z.compliance))
+    store(laws.lower, i, Vec3(x.lower, y.lower, z.lower))
+    store(laws.upper, i, Vec3(x.upper, y.upper, z.upper))
 
 
 @inlined

@@ -1,15 +1,16 @@
 """Removes overlap and drift by moving positions alone, adding no velocity and no reported force.
 
 It is a second problem over the step's own rows: the least motion, weighted by mass, that undoes
-what the step would leave of overlap, of passed limits and of loose couplings. It has no friction,
-drives or elements. A little compliance keeps it solvable when something is wedged.
+what the step would leave of overlap, of passed limits and of loose couplings, and keeps loaded
+contacts from drifting apart. It has no friction, drives or elements. A little compliance keeps it
+solvable when something is wedged.
 """
 
 import math
 
 import numpy as np
 
-from contactsim.collision.contacts import ContactList
+from contactsim.collision.contacts import TOUCHING, ContactList
 from contactsim.dynamics.joint_rows import limit_gaps
 from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, State
 from contactsim.fem.elements import make_elements
@@ -20,7 +21,7 @@ from contactsim.numerics.vectors import clear
 from contactsim.solvers.newton.residuals import mobility
 from contactsim.solvers.problem import Problem, make_laws
 
-_NEGLIGIBLE = 1e-6  # m or rad: less than this is left alone
+_NEGLIGIBLE = TOUCHING / 2  # m or rad: less than this is left alone
 _RATE = 0.2  # m/s: the fastest that overlap is undone
 _JOINT_RATE = 1.0  # m/s or rad/s: likewise for limits and couplings
 _SOFTNESS = 1e-4  # the compliance, as a share of a row's mobility
@@ -32,7 +33,7 @@ def make_projection(problem: Problem) -> Problem:
     return problem._replace(
         momentum=np.zeros((n, 3)),
         elements=make_elements(np.zeros((n, 3)), np.zeros((0, 4), int), np.zeros((0, 3))),
-        laws=make_laws(capacity)._replace(kind=problem.laws.kind),
+        laws=make_laws(capacity),  # all boxes
         velocity=np.zeros((n, 3)),
         impulse=np.zeros((capacity, 3)),
     )
@@ -65,7 +66,10 @@ def projection_assembly(
         contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
         gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
         store(laws.bias, row, Vec3(max(gap / h, -_RATE), 0.0, 0.0))
-        worst = max(worst, -gap)
+        held = step.impulse[row, 0] > 0.0 and abs(gap) <= 2.0 * TOUCHING
+        store(laws.lower, row, Vec3(-math.inf if held else 0.0, 0.0, 0.0))
+        store(laws.upper, row, Vec3(math.inf, 0.0, 0.0))
+        worst = max(worst, abs(gap) if held else -gap)
     if worst > _NEGLIGIBLE:
         _soften(out)
     clear(out.velocity)

@@ -14,7 +14,7 @@ from contactsim.collision.contacts import ContactList
 from contactsim.numerics.compiler import Array
 
 POSITION, VELOCITY, EFFORT, MAX_EFFORT = range(4)  # the columns of `State.commands`
-ROWS_PER_JOINT = 2  # constraints: (drive, dry friction, coupling) and (lower, upper, unused)
+ROWS_PER_JOINT = 2  # constraints: (drive, dry friction, coupling) and (lower, upper, speed)
 
 JOINT = np.dtype(
     [
@@ -23,6 +23,7 @@ JOINT = np.dtype(
         ("lower", float),  # limits; infinite if there are none
         ("upper", float),
         ("effort_limit", float),
+        ("speed_limit", float),
         ("friction", float),  # dry, N or N m
         ("damping", float),  # viscous, the spring's included
         ("spring", float),

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from contactsim.dynamics.tables import MAX_EFFORT, ROWS_PER_JOINT
 from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
@@ -32,7 +34,7 @@ class Robot:
         self._parts = Named("link", {link: model.parts[f"{name}/{link}"] for link in self.links})
         table = model.mechanism.joints[list(self._row.values())]
         self._coordinates, self._slots = table["coordinate"], model.mechanism.slot[table["dof"]]
-        self._drives = [ROWS_PER_JOINT * row for row in self._row.values()]
+        self._drives = ROWS_PER_JOINT * np.array(list(self._row.values()), int)
 
     def command(
         self,
@@ -75,7 +77,10 @@ class Robot:
     @property
     def effort(self) -> dict[str, float]:
         """What each drive applied in the last step; zero for a joint without one."""
-        impulse = self._engine.state.joint_impulse[self._drives, 0]
+        rows = self._engine.state.joint_impulse
+        impulse = (
+            rows[self._drives, 0] + rows[self._drives + 1, 2]
+        )  # less what the speed limit took
         return self._by_joint(impulse / self._engine.model.scene.timestep)
 
     def link_pose(self, link: str) -> Pose:

@@ -19,7 +19,7 @@ from contactsim.dynamics.tables import (
 )
 from contactsim.errors import Named, within
 from contactsim.model.bodies import RigidBody, build_body
-from contactsim.model.drives import add_missing_inertia, set_gains
+from contactsim.model.drives import set_gains, set_rotor_inertia
 from contactsim.model.geometry import build_geometry
 from contactsim.model.model import Model
 from contactsim.model.overlaps import habitual_overlaps
@@ -48,7 +48,7 @@ def build_model(loaded: LoadedScene) -> Model:
     joints = joint_table(robots)
     coordinates, speeds = starting_motion(robots, joints)
     poses = sample_poses(coordinates, joints)
-    add_missing_inertia(robots, coordinates)
+    set_rotor_inertia(robots, coordinates)
     set_gains(robots, poses, joints)
 
     bodies = _build_bodies(loaded, first_frame=robots.pinocchio.njoints)

@@ -19,14 +19,16 @@ _ROTOR = 1e-9  # kg or kg m², for joints that move no mass
 _log = logging.getLogger(__name__)
 
 
-def add_missing_inertia(robots: Robots, start: Array) -> None:
-    """Give a trace of rotor inertia to dofs that could move without moving any mass."""
+def set_rotor_inertia(robots: Robots, start: Array) -> None:
+    """The scene's, and a trace for dofs that could still move without moving any mass."""
     model = robots.pinocchio
     if model.nv == 0:
         return
+    for joint in robots.joints.values():
+        model.armature[model.idx_vs[joint.frame]] = joint.scene.rotor_inertia
     values, modes = np.linalg.eigh(pin.crba(model, model.createData(), start), "U")
     massless = (np.abs(modes[:, values < 1e-3 * _ROTOR]) > 1e-3).any(axis=1)
-    model.armature = _ROTOR * massless
+    model.armature += _ROTOR * massless
     for frame in range(1, model.njoints):
         if massless[model.idx_vs[frame] :][: model.nvs[frame]].any():
             _log.warning(

@@ -26,6 +26,7 @@ class MovingJoint:
     frame: int
     urdf: Joint
     scene: schema.Joint
+    start: float
 
     @property
     def driven(self) -> bool:
@@ -130,7 +131,10 @@ def _add_joint(
     sliding = joint.kind == "prismatic"
     kind = pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned
     frame = robots.pinocchio.addJoint(frame, kind(joint.axis), offset * joint.origin, name)
-    robots.joints[name] = MovingJoint(frame, joint, robot.joints.get(joint.name, schema.Joint()))
+    settings = robot.joints.get(joint.name, schema.Joint())
+    initial = robots.descriptions[name.partition("/")[0]].initial_positions.get(joint.name, 0.0)
+    start = initial if settings.position is None else settings.position
+    robots.joints[name] = MovingJoint(frame, joint, settings, start)
     return frame, placement()
 
 
@@ -143,6 +147,7 @@ def joint_table(robots: Robots) -> Array:
         row["coordinate"] = robots.pinocchio.idx_qs[joint.frame]
         row["lower"], row["upper"], row["effort_limit"] = urdf.lower, urdf.upper, urdf.effort
         row["friction"], row["damping"] = urdf.friction, urdf.damping + spring.damping
+        row["speed_limit"] = urdf.speed
         row["spring"], row["rest"], row["leader"] = spring.stiffness, spring.rest, -1
         if urdf.mimic:
             row["leader"] = names.index(f"{name.partition('/')[0]}/{urdf.mimic.leader}")
@@ -155,14 +160,14 @@ def tree_table(robots: Robots) -> Array:
 
 
 def starting_motion(robots: Robots, joints: Array) -> tuple[Array, Array]:
-    """Pinocchio's positions and velocities. A joint starts at zero, or the limit nearest to it."""
+    """Pinocchio's positions and velocities. A joint starts within its limits."""
     model = robots.pinocchio
     q, v = np.zeros(model.nq), np.zeros(model.nv)
     for frame, base in robots.bases.items():
         pose, i, j = placement(base.position, base.rpy), model.idx_qs[frame], model.idx_vs[frame]
         q[i : i + 7] = pin.SE3ToXYZQUAT(pose)
         v[j : j + 6] = *base.velocity, *pose.rotation.T @ base.angular_velocity
-    given = [joint.scene.position or 0.0 for joint in robots.joints.values()]
+    given = [joint.start for joint in robots.joints.values()]
     q[joints["coordinate"]] = coupled(np.clip(given, joints["lower"], joints["upper"]), joints)
     return q, v
 

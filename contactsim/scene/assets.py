@@ -21,7 +21,7 @@ def share_folder() -> Path:
 def find_file(reference: str, folder: Path, packages: Mapping[str, Path]) -> Path:
     """Resolve a path, `file://` or `package://` reference that was written in `folder`."""
     if reference.startswith("package://"):
-        package, _, rest = reference.removeprefix("package://").partition("/")
+        package, _, rest = reference.removeprefix("package://").lstrip("/").partition("/")
         path = find_package(package, folder, packages) / rest
     else:
         path = folder / os.path.expanduser(reference.removeprefix("file://"))

@@ -50,6 +50,7 @@ class Joint:
     lower: float = -math.inf
     upper: float = math.inf
     effort: float = math.inf
+    speed: float = math.inf
     damping: float = 0.0
     friction: float = 0.0
     mimic: Mimic | None = None
@@ -72,3 +73,5 @@ class Description:
     links: dict[str, Link]
     joints: dict[str, Joint]
     sensors: dict[str, ForceTorque]
+    initial_positions: dict[str, float]  # by joint, from <ros2_control>
+    ignored: list[str]  # the paths of the tags that have no effect

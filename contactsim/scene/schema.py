@@ -82,6 +82,7 @@ class Joint(Section):
     stiffness: NonNegative | None = None
     damping: NonNegative | None = None
     passive: bool = False
+    rotor_inertia: NonNegative = 0.0
     spring: Spring = Spring()
 
 

@@ -13,14 +13,14 @@ from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import (
     Description,
-    ForceTorque,
     Joint,
     Link,
     Mimic,
     Solid,
     placement,
 )
-from contactsim.scene.xml import attribute, number, numbers, read_robot_element, vector
+from contactsim.scene.extensions import ignored_tags, read_gazebo, read_initial_positions
+from contactsim.scene.xml import attribute, number, read_robot_element, vector
 
 _JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic")
 _SOLID_KINDS = ("box", "sphere", "cylinder", "capsule", "mesh")
@@ -40,9 +40,14 @@ def read_urdf(
             with within(f"joint {name!r}"):
                 joints[name] = _joint(name, element, links)
         _check_mimics(joints)
-        sensors = _read_gazebo(robot, links, joints)
         return Description(
-            ET.tostring(robot, "unicode"), _root(links, joints), links, joints, sensors
+            text=ET.tostring(robot, "unicode"),
+            root=_root(links, joints),
+            links=links,
+            joints=joints,
+            sensors=read_gazebo(robot, links, joints),
+            initial_positions=read_initial_positions(robot),
+            ignored=ignored_tags(robot),
         )
 
 
@@ -117,10 +122,11 @@ def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
     damping, friction = number(dynamics, "damping", 0), number(dynamics, "friction", 0)
     if min(damping, friction) < 0:
         raise SceneError("its damping or friction is negative")
-    effort = number(limit, "effort", 0)
+    effort, speed = number(limit, "effort", 0), number(limit, "velocity", 0)
     return Joint(
         *(name, kind, parent, child, _origin(element), axis / np.linalg.norm(axis), lower, upper),
         effort=effort if effort > 0 else math.inf,  # exporters write 0 for "not given"
+        speed=speed if speed > 0 else math.inf,
         damping=damping,
         friction=friction,
         mimic=None if mimic is None else _mimic(mimic),
@@ -161,32 +167,3 @@ def _root(links: Mapping[str, Link], joints: Mapping[str, Joint]) -> str:
         if ancestor != roots[0]:
             raise SceneError(f"link {name!r} is in a loop of joints")
     return roots[0]
-
-
-def _read_gazebo(
-    robot: ET.Element, links: Mapping[str, Link], joints: Mapping[str, Joint]
-) -> dict[str, ForceTorque]:
-    """Give links their friction, and return the force-torque sensors."""
-    sensors = {}
-    for gazebo in robot.findall("gazebo[@reference]"):
-        reference = gazebo.attrib["reference"]
-        with within(f"<gazebo> of {reference!r}"):
-            if reference in links and (mu := gazebo.find("mu1")) is not None:
-                (friction,) = numbers(mu.get("value") or mu.text or "", 1, "mu1")
-                links[reference].friction = max(friction, 0.0)
-            for sensor in gazebo.findall("sensor[@type='force_torque']"):
-                sensors[attribute(sensor, "name")] = _force_torque(sensor, joints[reference].name)
-    return sensors
-
-
-def _force_torque(sensor: ET.Element, joint: str) -> ForceTorque:
-    def option(tag: str, *choices: str) -> str:
-        value = sensor.findtext(f"force_torque/{tag}", choices[0]).strip()
-        if value not in choices:
-            raise UnknownNameError(tag, value, choices)
-        return value
-
-    pose = numbers(sensor.findtext("pose") or "0 0 0 0 0 0", 6, "pose")
-    frame = option("frame", "child", "parent", "sensor")
-    direction = option("measure_direction", "child_to_parent", "parent_to_child")
-    return ForceTorque(joint, frame, direction, placement(pose[:3], pose[3:]))

@@ -79,6 +79,6 @@ def _read(
     text = attribute(element, name)
     what = f"<{getattr(element, 'tag', '')}> {name}"
     values = numbers(text, count, what)
-    if name not in ("lower", "upper", "effort") and not all(map(math.isfinite, values)):
+    if name not in ("lower", "upper", "effort", "velocity") and not all(map(math.isfinite, values)):
         raise SceneError(f"{what} is {text!r}, which is not finite")
     return values

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from contactsim.collision.contacts import TOUCHING
 from contactsim.dynamics.tables import State
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
-
-_TOUCHING = 1e-6  # m: an unloaded contact farther apart than this was only a precaution
 
 
 class Wrench(NamedTuple):
@@ -21,7 +20,7 @@ class Contacts:
 
     def __init__(self, model: Model, state: State) -> None:
         found = state.contacts.items[: state.contacts.used[0]]
-        found = found[found["impulse"].any(axis=1) | (found["gap"] < _TOUCHING)]
+        found = found[found["impulse"].any(axis=1) | (found["gap"] < TOUCHING)]
         names, part = list(model.parts), model.geometry.shapes["part"]
         sides = zip(part[found["shape_a"]], part[found["shape_b"]], strict=True)
         self.pairs: list[tuple[str, str]] = [(names[a], names[b]) for a, b in sides]
@@ -43,7 +42,8 @@ def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Arr
     on_a, on_b = on[a] & by[b], on[b] & by[a]
     forces, arms = found["impulse"] / model.scene.timestep, found["point"] - origin
     on_first, on_second = forces * on_a[:, None], forces * on_b[:, None]
-    moments = arms.T @ on_first - (arms - found["normal"] * found["gap"][:, None]).T @ on_second
+    gaps = np.where(found["gap"] > TOUCHING, found["gap"], 0.0)  # as the solver had them
+    moments = arms.T @ on_first - (arms - found["normal"] * gaps[:, None]).T @ on_second
     torque = (moments - moments.T)[(1, 2, 0), (2, 0, 1)]  # Σ arm x force, from Σ arm forceᵀ
     return Wrench((on_first - on_second).sum(axis=0), torque)
 

@@ -1,0 +1,57 @@
+"""`contactsim check`."""
+
+import logging
+import logging.handlers
+import sys
+from collections.abc import Iterator
+
+from contactsim.scene.description import Description, Joint, Solid
+from contactsim.simulation import Simulation
+
+
+def check_scene(scene: str) -> None:
+    notes = logging.handlers.BufferingHandler(sys.maxsize)
+    for package in ("scene", "model"):
+        logger = logging.getLogger(f"contactsim.{package}")
+        logger.addHandler(notes)
+        logger.propagate = False
+    sim = Simulation(scene)
+    model = sim.engine.model
+
+    for name, robot in model.robots.descriptions.items():
+        mass = sum(link.inertia.mass for link in robot.links.values())
+        print(f"robot {name}: {mass:.4g} kg, {len(sim.robots[name].joints)} moving joints")
+        print(*_tree(robot, robot.root, None, 1), sep="\n")
+        print(f"  ignored tags: {', '.join(robot.ignored) or 'none'}")
+    for name, body in model.bodies.items():
+        mass_text = "fixed" if sim.bodies[name].fixed else f"{body.mass:.4g} kg"
+        print(f"body {name}: {mass_text}, {_solid(body.part.solids[0])}")
+    for name, soft in sim.soft_bodies.items():
+        print(f"soft body {name}: {soft.mass:.4g} kg, {len(soft.tetrahedra)} tetrahedra")
+    for name, sensor in sim.sensors.items():
+        print(f"sensor {name}: force and torque, in the axes of {sensor.link}")
+    print(f"repairs and warnings: {len(notes.buffer) or 'none'}")
+    for note in notes.buffer:
+        print(f"  {note.getMessage()}")
+
+
+def _tree(robot: Description, name: str, joint: Joint | None, depth: int) -> Iterator[str]:
+    link = robot.links[name]
+    facts = ", ".join([f"{link.inertia.mass:.4g} kg", *map(_solid, link.solids)])
+    yield "  " * depth + f"{name}: {facts}" + (f"; on {_joint(joint)}" if joint else "")
+    for child in robot.joints.values():
+        if child.parent == name:
+            yield from _tree(robot, child.child, child, depth + 1)
+
+
+def _joint(joint: Joint) -> str:
+    text = f"{joint.kind} joint {joint.name}"
+    if joint.kind in ("revolute", "prismatic"):
+        text += f", {joint.lower:g} to {joint.upper:g}"
+    return f"{text}, mimics {joint.mimic.leader}" if joint.mimic else text
+
+
+def _solid(solid: Solid) -> str:
+    if solid.path is not None:
+        return f"hull of {solid.path.name}"
+    return f"{solid.kind} " + " x ".join(f"{size:g}" for size in solid.size)
