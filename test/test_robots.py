@@ -177,7 +177,9 @@ def test_motion_matches_pinocchio(tmp_path):
         )
 
 
-@pytest.mark.parametrize("shape", [{"box": [0.04] * 3}, {"cylinder": [0.02, 0.03]}])
+@pytest.mark.parametrize(
+    "shape", [{"box": [0.04] * 3}, {"cylinder": [0.02, 0.03]}, {"sphere": 0.02}]
+)
 @pytest.mark.parametrize("twist", [0.9, 1.3])
 def test_swung_object_does_not_drift_through_the_fingers(shape, twist):
     arm = {"urdf": DATA.parents[1] / "urdf/arm.urdf.xacro"}

@@ -65,29 +65,31 @@ def add_contact_row(
     friction = min(a.friction, b.friction)
     bias = -contact.rebound if contact.rebound > 0.0 else gap / mechanism.timestep
     laws.kind[row], laws.friction[row] = CONTACT, friction if friction < math.inf else 1.0
-    put(contact.curvature, _curvature(contact, a, b, mechanism.timestep))
+    first_body = len(mechanism.last_slot) - len(mechanism.bodies)
+    put(contact.curvature, _curvature(contact, a, b, first_body, mechanism.timestep))
     store(laws.bias, row, Vec3(bias, 0.0, 0.0) + basis @ vec(contact.curvature))
     store(laws.compliance, row, ZERO)
 
 
 @inlined
-def _curvature(contact: Record, a: Record, b: Record, h: float) -> Vec3:
+def _curvature(contact: Record, a: Record, b: Record, first_body: int, h: float) -> Vec3:
     """h/2 times the two sides' relative acceleration at constant joint speeds, if one is carried.
 
     In a step, links move along arcs, and free bodies and nodes along straight lines. With equal
-    velocities alone, an object would drift through a hand that swings it, by h/2 ∫ v²/r dt. Only
-    the spin that both share counts: the rest is rolling, which moves the contact point itself.
+    velocities alone, an object would drift through a hand that swings it, by h/2 ∫ v²/r dt. The
+    accelerations are compared at the carried object's centre, not at the contact: so its rolling
+    does not count, and the rows of all fingers ask for the same rigid motion.
     """
     point = vec(contact.point)
     sliding = norm(vec(contact.travel) * (1.0 / h) - velocity_at(b, point))
     if sliding >= _CARRIED * min(norm(vec(a.velocity)) + a.whirl, norm(vec(b.velocity)) + b.whirl):
         return ZERO
-    # Prefer the link's spin, which all fingers share, so that their rows agree with each other.
-    spin, other = (vec(b.spin), vec(a.spin)) if a.kind == SOFT else (vec(a.spin), vec(b.spin))
-    if norm(other) < (1.0 - _CARRIED) * norm(spin):
-        spin = other
-    own = ZERO if a.kind == SOFT else acceleration_at(a, point, spin)
-    return (own - acceleration_at(b, point, spin)) * (0.5 * h)
+    if a.kind == SOFT:
+        return acceleration_at(b, point) * (-0.5 * h) if b.frame < first_body else ZERO
+    b_is_carried = a.frame < first_body <= b.frame or b.extent < a.extent
+    centre = vec(b.position) if b_is_carried else vec(a.position)
+    turning = cross(vec(a.spin_rate) - vec(b.spin_rate), point - centre)
+    return (acceleration_at(a, centre) - acceleration_at(b, centre) + turning) * (0.5 * h)
 
 
 @compiled

@@ -12,12 +12,9 @@ from contactsim.numerics.small import (
     Vec3,
     cross,
     diagonal,
-    dot,
-    inverse,
     load,
     mat,
     norm,
-    outer,
     put,
     put_mat,
     store,
@@ -56,7 +53,7 @@ def kinematics(
         _find_acceleration(motion.frames[mechanism.parent_frame[i]], frame)
     for i in range(len(shapes)):
         if shapes[i].kind == SOFT:
-            _summarise_soft(state.nodes, state.velocity, shapes[i])
+            _summarise_soft(state.velocity, shapes[i])
         else:
             _place_shape(motion.frames[shapes[i].frame], shapes[i])
 
@@ -94,15 +91,15 @@ def _place_shape(frame: Record, shape: Record) -> None:
     put_mat(shape.rotation, mat(frame.rotation) @ mat(shape.offset_rotation))
     put(shape.velocity, velocity_at(frame, position))
     put(shape.spin, vec(frame.spin))
-    put(shape.acceleration, acceleration_at(frame, position, vec(frame.spin)))
+    put(shape.acceleration, acceleration_at(frame, position))
     put(shape.spin_rate, vec(frame.spin_rate))
     shape.whirl = norm(vec(frame.spin)) * shape.extent
 
 
 @inlined
-def acceleration_at(body: Record, point: Vec3, spin: Vec3) -> Vec3:
-    """Of a point of a frame or shape that turns at `spin`, if all joints keep their speeds."""
-    arm = point - vec(body.position)
+def acceleration_at(body: Record, point: Vec3) -> Vec3:
+    """Of a point of a frame or shape, if all joints keep their speeds."""
+    arm, spin = point - vec(body.position), vec(body.spin)
     return vec(body.acceleration) + cross(vec(body.spin_rate), arm) + cross(spin, cross(spin, arm))
 
 
@@ -110,23 +107,15 @@ def acceleration_at(body: Record, point: Vec3, spin: Vec3) -> Vec3:
 def _find_acceleration(parent: Record, frame: Record) -> None:
     spin, origin = vec(parent.spin), vec(frame.position)
     coriolis = cross(spin, vec(frame.velocity) - velocity_at(parent, origin)) * 2.0
-    put(frame.acceleration, acceleration_at(parent, origin, spin) + coriolis)
+    put(frame.acceleration, acceleration_at(parent, origin) + coriolis)
     put(frame.spin_rate, vec(parent.spin_rate) + cross(spin, vec(frame.spin)))
 
 
 @inlined
-def _summarise_soft(position: Array, velocity: Array, shape: Record) -> None:
-    """The nodes' mean position and velocity, and the spin that fits them best."""
-    centre = mean = momentum = ZERO
-    share, inertia = 1.0 / (shape.end_vertex - shape.first_vertex), diagonal(ZERO)
+def _summarise_soft(velocity: Array, shape: Record) -> None:
+    mean, shape.whirl = ZERO, 0.0
     for node in range(shape.first_vertex, shape.end_vertex):
-        centre, mean = centre + load(position, node) * share, mean + load(velocity, node) * share
-    shape.whirl = 0.0
-    for node in range(shape.first_vertex, shape.end_vertex):
-        arm, relative = load(position, node) - centre, load(velocity, node) - mean
-        inertia += diagonal(ONES * dot(arm, arm)) - outer(arm, arm)
-        momentum += cross(arm, relative)
-        shape.whirl = max(shape.whirl, norm(relative))
-    put(shape.position, centre)
+        mean += load(velocity, node) * (1.0 / (shape.end_vertex - shape.first_vertex))
     put(shape.velocity, mean)
-    put(shape.spin, inverse(inertia) @ momentum)
+    for node in range(shape.first_vertex, shape.end_vertex):
+        shape.whirl = max(shape.whirl, norm(load(velocity, node) - mean))
