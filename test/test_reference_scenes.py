@@ -2,6 +2,9 @@
 
 import measures
 import pytest
+import scenes
+
+from contactsim import Simulation
 
 
 def misses(figures):
@@ -25,3 +28,23 @@ def test_pinch_on_either_side_of_the_friction_limit(force):
 
 def test_press_far_past_linear_strain():
     assert misses(measures.soft_press(0.02)) == []
+
+
+def test_heavy_stack_converges_at_every_step():
+    sim = Simulation(scenes.heavy_stack())
+    for _ in range(600):
+        sim.step()
+        assert sim.stats.converged
+
+
+@pytest.mark.parametrize("tetrahedra", [384, 3072])
+def test_soft_pinch_converges_at_every_step(tetrahedra):
+    sim, converged = Simulation(scenes.soft_pinch(tetrahedra)), []
+    scenes.lift_until(sim, 7, scenes.soft_squeeze, lambda: converged.append(sim.stats.converged))
+    assert converged == [True] * 700
+
+
+def test_shaken_pinch_reports_the_finger_force():
+    sim = Simulation(scenes.pinch())
+    scenes.lift_until(sim, 21.5, 5)
+    assert sim.contact_wrench("hand/left_finger").force[0] == pytest.approx(-5, rel=1e-6)
