@@ -113,9 +113,9 @@ class Engine:
         problem = make_problem(mechanism, model.elements, model.soft_start, state.nodes, contacts)
         projection, midpoint = make_projection(problem), make_midpoint(mechanism)
         self.problem = problem
-        self.settings = default_settings(problem, options.tolerance, options.max_iterations)
+        settings = default_settings(problem, options.tolerance, options.max_iterations)
 
-        self._solver = self._make_solver(problem, self.settings)
+        self._solver = self._make_solver(problem, settings)
         self._projector = self._make_solver(
             projection, default_settings(projection, max_iterations=_PROJECTION_ITERATIONS)
         )

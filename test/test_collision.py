@@ -52,7 +52,7 @@ def deepest_contacts(a, b, poses):
             pin.Quaternion(rotation).coeffs(),
         )
         sim.step()
-        found = sim.engine.state.contacts.items[: sim.engine.state.contacts.used[0]]
+        found = sim.engine.state.contacts.filled()
         yield position, rotation, found["gap"].min(), found["normal"][0]
 
 

@@ -39,6 +39,10 @@ class ContactList(NamedTuple):
     items: Array  # (capacity,) of CONTACT_POINT
     used: Array  # (1,): how many there are, which is more than the capacity if they did not fit
 
+    def filled(self) -> Array:
+        """The items in use, for Python code."""
+        return self.items[: self.used[0]]
+
 
 class Pair(NamedTuple):
     """Two shapes that may meet within the step."""

@@ -15,8 +15,8 @@ from contactsim.dynamics.joint_rows import limit_gaps
 from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, State
 from contactsim.fem.elements import make_elements
 from contactsim.numerics.compiler import Kernel, inlined
-from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load_mat, store, vec
-from contactsim.numerics.sparse import find_entry, row_times
+from contactsim.numerics.small import ONES, ZERO, Vec3, dot, store, vec
+from contactsim.numerics.sparse import diagonal_of, row_times
 from contactsim.numerics.vectors import clear
 from contactsim.solvers.newton.residuals import mobility
 from contactsim.solvers.problem import Problem, make_laws
@@ -83,8 +83,7 @@ ASSEMBLE_PROJECTION = Kernel(projection_assembly)
 def _soften(out: Problem) -> None:
     inertia = out.velocity  # as scratch
     for i in range(len(inertia)):
-        own = load_mat(out.mass.value, find_entry(out.mass, i, i))
-        store(inertia, i, Vec3(own.x.x, own.y.y, own.z.z))
+        store(inertia, i, diagonal_of(out.mass, i))
     for row in range(out.used[0]):
         w = dot(mobility(out.jacobian, row, inertia), ONES) / 3.0
         store(out.laws.compliance, row, ONES * (_SOFTNESS * w))

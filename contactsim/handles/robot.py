@@ -78,10 +78,8 @@ class Robot:
     def effort(self) -> dict[str, float]:
         """What each drive applied in the last step; zero for a joint without one."""
         rows = self._engine.state.joint_impulse
-        impulse = (
-            rows[self._drives, 0] + rows[self._drives + 1, 2]
-        )  # less what the speed limit took
-        return self._by_joint(impulse / self._engine.model.scene.timestep)
+        drive, governor = rows[self._drives, 0], rows[self._drives + 1, 2]
+        return self._by_joint((drive + governor) / self._engine.model.scene.timestep)
 
     def link_pose(self, link: str) -> Pose:
         return pose_of(self._parts[link], self._engine.motion.frames)

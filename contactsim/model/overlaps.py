@@ -5,7 +5,7 @@ import logging
 
 import numpy as np
 
-from contactsim.collision.contacts import make_contact_list
+from contactsim.collision.contacts import TOUCHING, make_contact_list
 from contactsim.collision.detect import DETECT
 from contactsim.collision.geometry import make_scratch
 from contactsim.dynamics.kinematics import LOCATE, make_motion
@@ -14,7 +14,6 @@ from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
 
 _CONTACTS_PER_SHAPE = 256
-_DEPTH = 1e-6  # m: shapes that only touch do not overlap
 _log = logging.getLogger(__name__)
 
 
@@ -38,8 +37,8 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
         dynamics.update()
         locate()
         detect()
-        contacts = found.items[: found.used[0]]
-        deep = contacts[contacts["gap"] < -_DEPTH]
+        contacts = found.filled()
+        deep = contacts[contacts["gap"] < -TOUCHING]
         overlap[part[deep["shape_a"]], part[deep["shape_b"]]] = True
     mostly, names = overlaps.mean(axis=0) > 0.5, list(model.parts)
     for a, b in np.argwhere(overlaps[0] & ~mostly):

@@ -65,6 +65,13 @@ def find_entry(matrix: BlockMatrix, i: int, j: int) -> int:
     return entry
 
 
+@inlined
+def diagonal_of(matrix: BlockMatrix, i: int) -> Vec3:
+    """The diagonal of block (i, i)."""
+    own = load_mat(matrix.value, find_entry(matrix, i, i))
+    return Vec3(own.x.x, own.y.y, own.z.z)
+
+
 @compiled
 def multiply(matrix: BlockMatrix, x: Array, rows: int, out: Array) -> None:
     """out = matrix x, over the first `rows` block rows."""

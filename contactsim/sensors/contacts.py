@@ -19,7 +19,7 @@ class Contacts:
     """The points that touched or bore load in the last step. Vectors are in world axes."""
 
     def __init__(self, model: Model, state: State) -> None:
-        found = state.contacts.items[: state.contacts.used[0]]
+        found = state.contacts.filled()
         found = found[found["impulse"].any(axis=1) | (found["gap"] < TOUCHING)]
         names, part = list(model.parts), model.geometry.shapes["part"]
         sides = zip(part[found["shape_a"]], part[found["shape_b"]], strict=True)
@@ -37,7 +37,7 @@ class Contacts:
 
 def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Array) -> Wrench:
     """The sum, about `origin`, of what the parts in the mask `by` exert on those in `on`."""
-    found, part = state.contacts.items[: state.contacts.used[0]], model.geometry.shapes["part"]
+    found, part = state.contacts.filled(), model.geometry.shapes["part"]
     a, b = part[found["shape_a"]], part[found["shape_b"]]
     on_a, on_b = on[a] & by[b], on[b] & by[a]
     forces, arms = found["impulse"] / model.scene.timestep, found["point"] - origin
@@ -50,4 +50,4 @@ def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Arr
 
 def penetration(state: State) -> float:
     """The deepest overlap at the start of the last step, in m."""
-    return abs(float(np.min(state.contacts.items["gap"][: state.contacts.used[0]], initial=0.0)))
+    return abs(float(np.min(state.contacts.filled()["gap"], initial=0.0)))

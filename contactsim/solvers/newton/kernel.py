@@ -9,9 +9,7 @@ from contactsim.solvers.newton.progress import return_to_best
 from contactsim.solvers.newton.proximal import proximal_phase
 from contactsim.solvers.newton.residuals import find_scales
 from contactsim.solvers.newton.workspace import (
-    FACTORS,
     ITERATIONS,
-    LINEAR_SOLVES,
     POLISHES,
     Settings,
     Workspace,
@@ -26,8 +24,7 @@ def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: 
     calm = work.notes[ITERATIONS] <= 2  # the last solve was easy, so the guess is likely good
     barrier()
     if lane() == 0:
-        for note in (ITERATIONS, LINEAR_SOLVES, FACTORS, POLISHES):
-            work.notes[note] = 0.0
+        work.notes[ITERATIONS] = work.notes[POLISHES] = 0.0
     find_scales(problem, work)
     if not primal_dual_phase(problem, work, factor, settings, calm):
         return_to_best(problem, work)

@@ -23,15 +23,14 @@ from contactsim.numerics.small import (
     over,
     store_mat,
 )
-from contactsim.numerics.sparse import System, add_weighted, find_entry, multiply
+from contactsim.numerics.sparse import add_weighted, find_entry, multiply
 from contactsim.numerics.vectors import clear, mix
 from contactsim.solvers.newton.workspace import (
     CREDIT,
-    FACTORS,
     KRYLOV_SIZE,
-    LINEAR_SOLVES,
     OUT_OF_ROOM,
     Workspace,
+    system_of,
 )
 from contactsim.solvers.problem import Problem
 
@@ -49,7 +48,6 @@ def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: flo
         used = _iterate(problem, work, inverse, accuracy)
         if lane() == 0:
             work.notes[CREDIT] -= max(used - _FRESH_ITERATIONS, 0)
-            work.notes[LINEAR_SOLVES] += used
         barrier()
         if renew or used < KRYLOV_SIZE:
             return True
@@ -59,8 +57,7 @@ def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: flo
 @compiled
 def precondition(problem: Problem, work: Workspace, inverse: Inverse, x: Array, out: Array) -> None:
     """out = S⁻¹ x."""
-    system = System(work.base, problem.jacobian, problem.transpose, work.weight, problem.used)
-    solve(inverse, system, x, out)
+    solve(inverse, system_of(problem, work), x, out)
 
 
 @inlined
@@ -83,11 +80,9 @@ def _renew_factor(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
         k = load_mat(work.rows.tangent, i)  # drop friction's dependence on the normal impulse
         store_mat(work.weight, i, Mat3(k.x, Vec3(0.0, k.y.y, k.y.z), Vec3(0.0, k.z.y, k.z.z)))
     add_stiffness(problem.elements, problem.timestep, work.strain, base)
-    system = System(base, problem.jacobian, problem.transpose, work.weight, problem.used)
-    cost = factor(inverse, system)
+    cost = factor(inverse, system_of(problem, work))
     if lane() == 0:
         work.notes[CREDIT], work.notes[OUT_OF_ROOM] = cost, 1.0 if cost < 0.0 else 0.0
-        work.notes[FACTORS] += 1.0
     barrier()
     return cost >= 0.0
 

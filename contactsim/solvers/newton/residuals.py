@@ -17,7 +17,7 @@ from contactsim.numerics.small import (
     store,
     times,
 )
-from contactsim.numerics.sparse import BlockMatrix, find_entry, row_times
+from contactsim.numerics.sparse import BlockMatrix, diagonal_of, row_times
 from contactsim.solvers.newton.workspace import Blocks, Rows, Workspace
 from contactsim.solvers.problem import CONTACT, Laws, Problem
 from contactsim.solvers.projections import project
@@ -30,9 +30,8 @@ def find_scales(problem: Problem, work: Workspace) -> None:
     """Fill in D and w, which turn impulses into velocities."""
     mass, inertia = problem.mass, work.blocks.inertia
     for i in range(lane(), len(inertia), lanes()):
-        own = load_mat(mass.value, find_entry(mass, i, i))
         stiffness = node_stiffness(problem.elements, problem.timestep, i)
-        store(inertia, i, Vec3(own.x.x, own.y.y, own.z.z) + ONES * stiffness)
+        store(inertia, i, diagonal_of(mass, i) + ONES * stiffness)
     begin_step(problem.elements, problem.position, work.strain)
     for i in range(lane(), problem.used[0], lanes()):
         w = mobility(problem.jacobian, i, inertia)

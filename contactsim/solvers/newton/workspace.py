@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.fem.elements import Strain, make_strain
-from contactsim.numerics.compiler import Array
+from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
 from contactsim.solvers.problem import Problem, Report
 
@@ -16,9 +16,7 @@ ITERATIONS = 0  # Newton iterations of this solve
 RESIDUAL = 1  # of the best iterate, m/s
 CREDIT = 2  # Krylov iterations that the factor may still waste before it is renewed; kept
 OUT_OF_ROOM = 3  # 1 if the factor did not fit
-LINEAR_SOLVES = 4  # uses of the factor in this solve
-FACTORS = 5  # factors made in this solve
-POLISHES = 6  # iterates of this solve that were within the tolerance
+POLISHES = 4  # iterates of this solve that were within the tolerance
 
 
 class Settings(NamedTuple):
@@ -84,10 +82,11 @@ def make_workspace(problem: Problem) -> Workspace:
         strain=make_strain(len(nodes)),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
-        notes=np.zeros(7),
+        notes=np.zeros(5),
     )
 
 
+@inlined
 def system_of(problem: Problem, work: Workspace) -> System:
     """The symmetric matrix S that preconditions each Newton step."""
     return System(work.base, problem.jacobian, problem.transpose, work.weight, problem.used)
