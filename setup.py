@@ -25,6 +25,7 @@ setup(
         "scipy>=1.11",
         "trimesh>=4.6",
         "typer>=0.12",
+        "wildmeshing>=0.4.1",
         "xacro>=2",
     ],
     extras_require={
@@ -37,6 +38,7 @@ setup(
         ],
         "cuda": ["cupy-cuda13x", *CUDA_COMPILER],
         "dev": [
+            "example-robot-data",
             "hypothesis",
             "import-linter",
             "mypy",

@@ -13,13 +13,14 @@ from contactsim.collision.detect import DETECT
 from contactsim.collision.geometry import make_scratch
 from contactsim.dynamics.assemble import ASSEMBLE, make_problem
 from contactsim.dynamics.inertia import make_midpoint
-from contactsim.dynamics.integrate import INTEGRATE
+from contactsim.dynamics.integrate import DISPLACE, INTEGRATE
 from contactsim.dynamics.kinematics import LOCATE, make_motion
-from contactsim.dynamics.projection import ASSEMBLE_PROJECTION, make_projection
+from contactsim.dynamics.projection import ASSEMBLE_CLOSING, ASSEMBLE_PROJECTION, make_projection
 from contactsim.dynamics.robots import RobotDynamics
 from contactsim.dynamics.slack import CHECK_SLACK
 from contactsim.dynamics.tables import State
 from contactsim.errors import SimulationError
+from contactsim.model.carry import carry_state
 from contactsim.model.model import Model
 from contactsim.solvers.newton.cpu import CpuNewton
 from contactsim.solvers.newton.workspace import Settings, default_settings
@@ -28,6 +29,7 @@ from contactsim.solvers.solver import Solver
 
 STAGES = ("collision", "problem", "solve", "project", "integrate", "dynamics")
 _MOST_ATTEMPTS = 8  # at a step whose solve keeps moving shapes out of their slack
+_MOST_CLOSINGS = 4  # Newton steps that close the loops after a step; one is the rule
 _PROJECTION_ITERATIONS = 20  # what is left over is taken up in the next step
 
 
@@ -39,19 +41,15 @@ class Snapshot:
     state: State
     memories: tuple[object, object]  # of the step's solver, and of the projection's
     report: Report
+    model: Model | None = None  # if objects have been added or removed
 
 
 class Engine:
     def __init__(self, model: Model, device: str) -> None:
-        self.model, self.state, self._device = model, copy.deepcopy(model.start), device
+        self._first_model, self._device = model, device
         self.steps, self.report = 0, Report(0, 0.0, True)
         self.clock = (0.0,) * (len(STAGES) + 1)  # s: when each stage of the last step began
-        self.geometry = model.geometry._replace(shapes=model.geometry.shapes.copy())
-        self.motion = make_motion(model.mechanism)
-        self._robots = RobotDynamics(model.robots.pinocchio, model.mechanism.slot, self.state)
-        self._make_room(len(self.state.contacts.items))
-        self.locate()
-        self.state.before.frames[:] = self.motion.frames
+        self._take_up(model, copy.deepcopy(model.start))
 
     def step(self) -> None:
         """Advance by one time step. The state changes only in the last stage but one."""
@@ -76,6 +74,8 @@ class Engine:
         self._integrate()
         integrated = perf_counter()
         self.locate()
+        if self.model.loops:
+            self._close_loops()
         self.steps, self.report = self.steps + 1, report
         self.clock = started, detected, assembled, solved, projected, integrated, perf_counter()
 
@@ -90,11 +90,15 @@ class Engine:
 
     def snapshot(self) -> Snapshot:
         memories = self._solver.remember(), self._projector.remember()
-        return Snapshot(self.steps, copy.deepcopy(self.state), memories, self.report)
+        model = None if self.model is self._first_model else self.model
+        return Snapshot(self.steps, copy.deepcopy(self.state), memories, self.report, model)
 
     def restore(self, saved: Snapshot) -> None:
-        if _layout(saved.state) != _layout(self.state):
+        model = saved.model or self._first_model
+        if _layout(saved.state) != _layout(model.start) or _cast(model) != _cast(self.model):
             raise ValueError("this snapshot is of another scene")
+        if model is not self.model:
+            self._take_up(model, copy.deepcopy(saved.state))
         if len(saved.state.contacts.items) != len(self.state.contacts.items):
             self._make_room(len(saved.state.contacts.items))
         _copy_into(self.state, saved.state)
@@ -102,6 +106,27 @@ class Engine:
         self._projector.recall(saved.memories[1])
         self.steps, self.report = saved.steps, saved.report
         self.locate()
+
+    def change_model(self, model: Model) -> None:
+        """Go on with one that has gained or lost objects."""
+        self._take_up(model, carry_state(self.model, self.state, model))
+
+    def _take_up(self, model: Model, state: State) -> None:
+        self.model, self.state = model, state
+        self.geometry, self.motion = model.geometry.movable(), make_motion(model.mechanism)
+        self._robots = RobotDynamics(model.robots.pinocchio, model.mechanism.slot, state)
+        self._make_room(len(state.contacts.items))
+        self.locate()
+        fresh = ~state.before.frames["rotation"].any(axis=(1, 2))
+        state.before.frames[fresh] = self.motion.frames[fresh]
+
+    def _close_loops(self) -> None:
+        for _ in range(_MOST_CLOSINGS):
+            if not self._assemble_closing():
+                break
+            self._projector.solve()
+            self._displace()
+            self.locate()
 
     def _make_room(self, contacts: int) -> None:
         """Allocate all that is sized by the number of contacts, and bind every stage anew."""
@@ -140,6 +165,11 @@ class Engine:
             projection.velocity,
             state,
         )
+        if model.loops:
+            self._assemble_closing = ASSEMBLE_CLOSING.bind(
+                mechanism, state, motion.frames, projection
+            )
+            self._displace = DISPLACE.bind(mechanism, projection.velocity, state)
 
     def _make_solver(self, problem: Problem, settings: Settings) -> Solver:
         if self._device == "cuda":
@@ -147,6 +177,11 @@ class Engine:
 
             return CudaNewton(problem, settings)
         return CpuNewton(problem, settings)
+
+
+def _cast(model: Model) -> tuple[list[str], list[str]]:
+    """What adding and removing objects never changes."""
+    return [*model.robots.joints], [link.name for link in model.robots.links]
 
 
 def _layout(state: State) -> list[tuple[int, ...]]:

@@ -2,23 +2,26 @@
 
 import functools
 import itertools
-from dataclasses import dataclass
-from typing import get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from contactsim.engine import STAGES, Engine, Snapshot
 from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.handles.body import Body
+from contactsim.handles.loads import apply_wrench
 from contactsim.handles.pose import origin_of
 from contactsim.handles.robot import Robot
 from contactsim.handles.soft_body import SoftBody
-from contactsim.model.build import build_model
+from contactsim.model.build import build_model, rebuild_model
 from contactsim.numerics.compiler import Array
-from contactsim.scene.load import Source, load_scene
-from contactsim.scene.schema import Device
+from contactsim.scene.load import LoadedScene, Source, load_scene
+from contactsim.scene.schema import Device, Scene
 from contactsim.sensors.contacts import Contacts, Wrench, contact_wrench, penetration
-from contactsim.sensors.force_torque import make_sensors
+from contactsim.sensors.force_torque import ForceTorqueSensor, sensor_sites
 
 
 @dataclass(frozen=True)
@@ -40,19 +43,24 @@ class Simulation:
     """
 
     def __init__(self, scene: Source, device: str | None = None) -> None:
-        loaded = load_scene(scene)
-        self.scene, self.timestep = loaded.scene, loaded.scene.timestep
-        self.device = device or self.scene.solver.device
+        loaded = self._loaded = load_scene(scene)
+        self.timestep, self.device = loaded.scene.timestep, device or loaded.scene.solver.device
         _check_device(self.device)
         with within(loaded.label):
             model = build_model(loaded)
-            self.sensors = make_sensors(model, lambda: self.engine.state)
+            sites = sensor_sites(model)
         engine = self.engine = Engine(model, self.device)
+        self.sensors = Named(
+            "sensor", {n: ForceTorqueSensor(engine, *at) for n, at in sites.items()}
+        )
         self.robots = Named("robot", {name: Robot(name, engine) for name in self.scene.robots})
-        self.bodies = Named("body", {name: Body(name, engine) for name in model.bodies})
-        self.soft_bodies = Named("soft body", {n: SoftBody(n, engine) for n in model.soft_bodies})
-        self._select = functools.cache(model.select)
+        self.bodies, self.soft_bodies = Named[Body]("body"), Named[SoftBody]("soft body")
+        self._list_objects()
         self._start = self.snapshot()
+
+    @property
+    def scene(self) -> Scene:
+        return self.engine.model.scene
 
     def step(self, count: int = 1) -> None:
         """Advance by `count` time steps, each as `Engine.step` lists it."""
@@ -85,24 +93,74 @@ class Simulation:
         by = np.ones_like(on) if against is None else self._select(against)
         return contact_wrench(self.engine.model, self.engine.state, on, by, self._origin(name))
 
+    def apply_wrench(
+        self,
+        name: str,
+        force: ArrayLike = (0, 0, 0),
+        torque: ArrayLike = (0, 0, 0),
+        point: ArrayLike | None = None,
+        duration: float | None = None,
+    ) -> None:
+        """Push a link, body or soft body, in world axes, for `duration` s or until the next call.
+
+        The force acts at the centre of mass, or at a `point` in the link's or body's own axes.
+        """
+        apply_wrench(self.engine, self._part_name(name), (force, torque), point, duration)
+
+    def add(self, objects: Mapping[str, Any]) -> None:
+        """Add `bodies` and `soft_bodies`, given as a scene has them. All else goes on as it was."""
+        self._change(replace(self._loaded, scene=self.scene).with_objects(objects))
+
+    def add_body(self, name: str, **keys: Any) -> Body:
+        self.add({"bodies": {name: keys}})
+        return self.bodies[name]
+
+    def add_soft_body(self, name: str, **keys: Any) -> SoftBody:
+        self.add({"soft_bodies": {name: keys}})
+        return self.soft_bodies[name]
+
+    def remove(self, name: str) -> None:
+        """Remove a body or soft body, and any loop that holds it."""
+        self._change(replace(self._loaded, scene=self.scene).without(name))
+
     def snapshot(self) -> Snapshot:
         return self.engine.snapshot()
 
     def restore(self, snapshot: Snapshot) -> None:
         self.engine.restore(snapshot)
+        self._list_objects()
 
     def reset(self) -> None:
-        """Go back to time zero, commands included."""
+        """Go back to time zero, with its commands and its objects."""
         self.restore(self._start)
+
+    def _change(self, loaded: LoadedScene) -> None:
+        self.engine.change_model(rebuild_model(self.engine.model, loaded))
+        self._list_objects()
+
+    def _list_objects(self) -> None:
+        engine, model = self.engine, self.engine.model
+        self.bodies = Named(
+            "body", {n: self.bodies.get(n) or Body(n, engine) for n in model.bodies}
+        )
+        self.soft_bodies = Named(
+            "soft body",
+            {n: self.soft_bodies.get(n) or SoftBody(n, engine) for n in model.soft_bodies},
+        )
+        self._select = functools.cache(model.select)
+
+    def _part_name(self, name: str) -> str:
+        """A robot's name stands for its root link."""
+        return f"{name}/{self.robots[name].root_link}" if name in self.robots else name
 
     def _origin(self, name: str) -> Array:
         """Where a thing was when the last step's contacts were found."""
         if name in self.soft_bodies:
             body = self.soft_bodies[name]
             return body.position - self.timestep * body.velocity
-        if name in self.robots:
-            name = f"{name}/{self.robots[name].root_link}"
-        return origin_of(self.engine.model.parts[name], self.engine.state.before.frames)
+        return origin_of(
+            self.engine.model.parts[self._part_name(name)], self.engine.state.before.frames
+        )
 
 
 def _check_device(device: str) -> None:

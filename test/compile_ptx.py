@@ -27,6 +27,7 @@ def bound_arguments():
         return bind(kernel, *arguments)
 
     Kernel.bind = record
+    Simulation({"bodies": {"bob": {"sphere": 1}}, "loops": {"pin": {"point": ["bob", "world"]}}})
     Simulation("tomato")
     problem, work, _, settings = calls.pop(SOLVE.function)
     factor = plan_conjugate_gradients(system_of(problem, work), problem.soft_start[0])

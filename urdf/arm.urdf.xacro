@@ -2,6 +2,8 @@
 <!-- A six-joint arm of 17 kg with a reach of 0.8 m, a wrist sensor and a parallel gripper.
      With every joint at zero it points straight up. -->
 <robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <!-- With gripper:=false it ends at tool0, where another can be mounted. -->
+  <xacro:arg name="gripper" default="true"/>
   <xacro:include filename="parts.xacro"/>
   <xacro:property name="across" value="${pi / 2} 0 0"/>
 
@@ -54,25 +56,27 @@
   <xacro:weld name="tool0_mount" parent="sensor_plate" child="tool0" z="0.02"/>
   <link name="tool0"/>
 
-  <xacro:weld name="palm_mount" parent="tool0" child="palm" z="0"/>
-  <xacro:box_link name="palm" mass="0.6" x="0.05" y="0.13" z="0.04" at="0 0 0.02"/>
-  <xacro:weld name="grasp_mount" parent="palm" child="grasp_point" z="0.1"/>
-  <link name="grasp_point"/>
+  <xacro:if value="$(arg gripper)">
+    <xacro:weld name="palm_mount" parent="tool0" child="palm" z="0"/>
+    <xacro:box_link name="palm" mass="0.6" x="0.05" y="0.13" z="0.04" at="0 0 0.02"/>
+    <xacro:weld name="grasp_mount" parent="palm" child="grasp_point" z="0.1"/>
+    <link name="grasp_point"/>
 
-  <!-- A finger's position is its distance from the middle. One drive moves both. -->
-  <xacro:macro name="finger" params="name joint side">
-    <xacro:box_link name="${name}" mass="0.06" x="0.03" y="0.012" z="0.08" at="0 ${side * 0.006} 0.04" colour="dark"/>
-    <joint name="${joint}" type="prismatic">
-      <parent link="palm"/>
-      <child link="${name}"/>
-      <origin xyz="0 0 0.04"/>
-      <axis xyz="0 ${side} 0"/>
-      <limit lower="0" upper="0.05" effort="80" velocity="0.15"/>
-      <dynamics damping="60"/>
-      <xacro:if value="${side == -1}"><mimic joint="gripper"/></xacro:if>
-    </joint>
-    <gazebo reference="${name}"><mu1>1.0</mu1></gazebo>
-  </xacro:macro>
-  <xacro:finger name="left_finger" joint="gripper" side="1"/>
-  <xacro:finger name="right_finger" joint="gripper_mimic" side="-1"/>
+    <!-- A finger's position is its distance from the middle. One drive moves both. -->
+    <xacro:macro name="finger" params="name joint side">
+      <xacro:box_link name="${name}" mass="0.06" x="0.03" y="0.012" z="0.08" at="0 ${side * 0.006} 0.04" colour="dark"/>
+      <joint name="${joint}" type="prismatic">
+        <parent link="palm"/>
+        <child link="${name}"/>
+        <origin xyz="0 0 0.04"/>
+        <axis xyz="0 ${side} 0"/>
+        <limit lower="0" upper="0.05" effort="80" velocity="0.15"/>
+        <dynamics damping="60"/>
+        <xacro:if value="${side == -1}"><mimic joint="gripper"/></xacro:if>
+      </joint>
+      <gazebo reference="${name}"><mu1>1.0</mu1></gazebo>
+    </xacro:macro>
+    <xacro:finger name="left_finger" joint="gripper" side="1"/>
+    <xacro:finger name="right_finger" joint="gripper_mimic" side="-1"/>
+  </xacro:if>
 </robot>

@@ -3,8 +3,9 @@
 import logging
 import logging.handlers
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from contactsim.model.cores import cores_of
 from contactsim.scene.description import Description, Joint, Solid
 from contactsim.simulation import Simulation
 
@@ -14,6 +15,7 @@ def check_scene(scene: str) -> None:
     for package in ("scene", "model"):
         logger = logging.getLogger(f"contactsim.{package}")
         logger.addHandler(notes)
+        logger.setLevel(logging.INFO)
         logger.propagate = False
     sim = Simulation(scene)
     model = sim.engine.model
@@ -22,17 +24,25 @@ def check_scene(scene: str) -> None:
         mass = sum(link.inertia.mass for link in robot.links.values())
         print(f"robot {name}: {mass:.4g} kg, {len(sim.robots[name].joints)} moving joints")
         print(*_tree(robot, robot.root, None, 1), sep="\n")
-        print(f"  ignored tags: {', '.join(robot.ignored) or 'none'}")
+        for joint, (command, state, _) in robot.interfaces.items():
+            print(f"  ros2_control {joint}: commands {_listed(command)}; states {_listed(state)}")
+        print(f"  ignored tags: {_listed(robot.ignored)}")
     for name, body in model.bodies.items():
         mass_text = "fixed" if sim.bodies[name].fixed else f"{body.mass:.4g} kg"
-        print(f"body {name}: {mass_text}, {_solid(body.part.solids[0])}")
+        print(f"body {name}: {mass_text}, {_listed(map(_solid, body.part.solids))}")
     for name, soft in sim.soft_bodies.items():
         print(f"soft body {name}: {soft.mass:.4g} kg, {len(soft.tetrahedra)} tetrahedra")
+    for name, loop in model.loops.items():
+        print(f"loop {name}: a {'weld' if loop.weld else 'point'}, of {' and '.join(loop.parts)}")
     for name, sensor in sim.sensors.items():
         print(f"sensor {name}: force and torque, in the axes of {sensor.link}")
     print(f"repairs and warnings: {len(notes.buffer) or 'none'}")
     for note in notes.buffer:
         print(f"  {note.getMessage()}")
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(names) or "none"
 
 
 def _tree(robot: Description, name: str, joint: Joint | None, depth: int) -> Iterator[str]:
@@ -53,5 +63,6 @@ def _joint(joint: Joint) -> str:
 
 def _solid(solid: Solid) -> str:
     if solid.path is not None:
-        return f"hull of {solid.path.name}"
+        pieces = len(cores_of(solid))
+        return f"{solid.path.name} " + ("as its hull" if pieces == 1 else f"in {pieces} pieces")
     return f"{solid.kind} " + " x ".join(f"{size:g}" for size in solid.size)

@@ -86,7 +86,7 @@ def _perform(client: WeighingClient, node: subprocess.Popen[bytes]) -> Outcome:
 def _true_weight(path: str) -> float:
     """From the scene's mesh and density. The controller never sees it."""
     loaded = load_scene(path)
-    tomato = build_soft_body("tomato", loaded.scene.soft_bodies["tomato"], 0, loaded.folder)
+    tomato = build_soft_body("tomato", loaded.scene.soft_bodies["tomato"], loaded.folder)
     return -loaded.scene.gravity[2] * tomato.node_mass.sum()
 
 

@@ -10,6 +10,7 @@ from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
 
 TOUCHING = 1e-6
 """m: a smaller gap is none. Taken literally, it would put a whole grip on one corner of a patch."""
+_SEAM = 1e-3  # m that a radian between normals counts as, where pieces share a point
 
 CONTACT_POINT = np.dtype(
     [
@@ -97,8 +98,9 @@ def inherit(previous: ContactList, current: ContactList) -> None:
             if _pair_key(current.items[j]) != _pair_key(old):
                 break
             offset = vec(current.items[j].point) - expected
-            if dot(offset, offset) < least:
-                nearest, least = j, dot(offset, offset)
+            turned = (vec(current.items[j].normal) - vec(old.normal)) * _SEAM
+            if dot(offset, offset) + dot(turned, turned) < least:
+                nearest, least = j, dot(offset, offset) + dot(turned, turned)
         if nearest >= 0:
             heir = current.items[nearest]
             put(heir.impulse, vec(heir.impulse) + vec(old.impulse))

@@ -1,14 +1,13 @@
 """Finds every contact that could close within the step, so that nothing tunnels."""
 
-import math
-
+from contactsim.collision.bounds import bound, bounds_meet, is_beside
 from contactsim.collision.contacts import ContactList, Pair, append, inherit, may_close
 from contactsim.collision.distance import contact_plane, separation
 from contactsim.collision.geometry import Geometry, Scratch
 from contactsim.collision.patch import find_patch
-from contactsim.collision.shapes import PLANE, SOFT, velocity_at
+from contactsim.collision.shapes import COMPOUND, PLANE, SOFT, place, velocity_at
 from contactsim.collision.soft import collide_soft
-from contactsim.numerics.compiler import Array, Kernel, Record, inlined
+from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.small import ZERO, load, norm, vec
 
 
@@ -25,20 +24,19 @@ def collision_detection(
     """Fill `out`. `slack` says, for each shape, how far it may stray from its present course."""
     shapes = geometry.shapes
     for i in range(len(shapes)):
-        _bound(shapes[i], position, slack[i], timestep)
+        bound(shapes[i], position, slack[i], timestep)
+        shapes[i].placed = False
     out.used[0] = 0
     for i in range(len(shapes)):
         for j in range(i + 1, len(shapes)):
             a, b = shapes[i], shapes[j]
-            if not (geometry.allowed[a.part, b.part] and _bounds_meet(a, b)):
+            if not (geometry.allowed[a.part, b.part] and bounds_meet(a, b)):
                 continue
             pair = Pair(i, j, slack[i] + slack[j], timestep)
-            speed = norm(vec(a.velocity) - vec(b.velocity)) + a.whirl + b.whirl
-            reach = pair.slack + timestep * speed
-            if a.kind == SOFT:
-                collide_soft(pair, reach, geometry, position, velocity, scratch, out)
-            else:
-                _collide_rigid(pair, reach, geometry, scratch, out)
+            if not _are_apart(pair, a, b):
+                _place_pieces(a, geometry.pieces, position, slack[i], timestep)
+                _place_pieces(b, geometry.pieces, position, slack[j], timestep)
+                _collide_pieces(pair, geometry, position, velocity, scratch, out)
     if out.used[0] <= len(out.items):
         inherit(previous, out)
 
@@ -46,39 +44,66 @@ def collision_detection(
 DETECT = Kernel(collision_detection)
 
 
-@inlined
-def _bound(shape: Record, position: Array, slack: float, timestep: float) -> None:
-    """Set the box that a shape stays within during the step."""
-    for axis in range(3):
-        low, high = math.inf, -math.inf
-        if shape.kind == PLANE:
-            low, high = -math.inf, 0.0 if axis == 2 else math.inf
-        elif shape.kind == SOFT:
-            for node in range(shape.first_vertex, shape.end_vertex):
-                low, high = min(low, position[node, axis]), max(high, position[node, axis])
-        else:
-            half = shape.radius
-            for k in range(3):
-                half += abs(shape.rotation[axis, k]) * shape.half[k]
-            low, high = shape.position[axis] - half, shape.position[axis] + half
-        travel, stray = timestep * shape.velocity[axis], timestep * shape.whirl + slack
-        shape.low[axis] = low + min(travel, 0.0) - stray
-        shape.high[axis] = high + max(travel, 0.0) + stray
+@compiled
+def _place_pieces(
+    shape: Record, pieces: Array, position: Array, slack: float, timestep: float
+) -> None:
+    """Once a step, and only when something is near."""
+    if not shape.placed:
+        shape.placed = True
+        for k in range(shape.first_piece, shape.end_piece):
+            place(shape, pieces[k])
+            bound(pieces[k], position, slack, timestep)
 
 
 @inlined
-def _bounds_meet(a: Record, b: Record) -> bool:
-    first, second = vec(a.low) - vec(b.high), vec(b.low) - vec(a.high)
-    return max(first.x, first.y, first.z, second.x, second.y, second.z) <= 0.0
+def _collide_pieces(
+    pair: Pair,
+    geometry: Geometry,
+    position: Array,
+    velocity: Array,
+    scratch: Scratch,
+    out: ContactList,
+) -> None:
+    """A convex shape is its own only piece."""
+    first, second = geometry.shapes[pair.a], geometry.shapes[pair.b]
+    for i in range(first.first_piece, max(first.end_piece, first.first_piece + 1)):
+        a = geometry.pieces[i] if first.kind == COMPOUND else first
+        if first.kind == COMPOUND and (not bounds_meet(a, second) or _are_apart(pair, a, second)):
+            continue
+        for j in range(second.first_piece, max(second.end_piece, second.first_piece + 1)):
+            b = geometry.pieces[j] if second.kind == COMPOUND else second
+            if second.kind == COMPOUND and (not bounds_meet(a, b) or _are_apart(pair, a, b)):
+                continue
+            if a.kind == SOFT:
+                reach = _reach(pair, a, b)
+                collide_soft(pair, b, reach, geometry, position, velocity, scratch, out)
+            else:
+                _collide_rigid(pair, a, b, geometry, scratch, out)
+
+
+@inlined
+def _reach(pair: Pair, a: Record, b: Record) -> float:
+    """The widest gap that the step could close."""
+    return pair.slack + pair.timestep * (
+        norm(vec(a.velocity) - vec(b.velocity)) + a.whirl + b.whirl
+    )
+
+
+@compiled
+def _are_apart(pair: Pair, a: Record, b: Record) -> bool:
+    if a.kind == SOFT or b.kind == PLANE:
+        return False
+    return is_beside(a, b, _reach(pair, a, b)) or is_beside(b, a, _reach(pair, a, b))
 
 
 @inlined
 def _collide_rigid(
-    pair: Pair, reach: float, geometry: Geometry, scratch: Scratch, out: ContactList
+    pair: Pair, a: Record, b: Record, geometry: Geometry, scratch: Scratch, out: ContactList
 ) -> None:
-    a, b, vertices = geometry.shapes[pair.a], geometry.shapes[pair.b], geometry.hulls.vertices
+    vertices = geometry.hulls.vertices
     plane = separation(a, b, vertices, ZERO, scratch.difference)
-    if plane.distance - a.radius - b.radius > reach:
+    if plane.distance - a.radius - b.radius > _reach(pair, a, b):
         return
     travel = (velocity_at(a, plane.point) - velocity_at(b, plane.point)) * pair.timestep
     plane = contact_plane(a, b, vertices, plane, travel, scratch.difference)

@@ -21,9 +21,14 @@ PROBE = np.dtype(
 
 class Geometry(NamedTuple):
     shapes: Array  # of SHAPE: soft bodies, then rigid shapes, then the ground
+    pieces: Array  # of SHAPE: those of the compounds
     allowed: Array  # (parts, parts), which may collide
     hulls: Hulls
     surfaces: Surfaces
+
+    def movable(self) -> "Geometry":
+        """A copy, whose shapes the kernels may move."""
+        return self._replace(shapes=self.shapes.copy(), pieces=self.pieces.copy())
 
 
 class Scratch(NamedTuple):

@@ -1,7 +1,8 @@
 """Collision shapes, as the kernels see them.
 
 A convex shape is a core, rounded by a radius. A sphere is a polytope of one vertex, and a capsule
-one of two; so are the vertices, edges and triangles of a soft surface, with no rounding.
+one of two; so are the vertices, edges and triangles of a soft surface, with no rounding. A
+compound is a box around convex pieces, which are shapes too, placed relative to it.
 """
 
 import math
@@ -10,9 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
-from contactsim.numerics.small import Vec3, combine, cross, dot, load, mat, unit, vec
+from contactsim.numerics.small import (
+    Vec3,
+    combine,
+    cross,
+    dot,
+    load,
+    mat,
+    norm,
+    put,
+    put_mat,
+    unit,
+    vec,
+)
 
-PLANE, POLYTOPE, CYLINDER, SOFT = range(4)
+PLANE, POLYTOPE, CYLINDER, SOFT, COMPOUND = range(5)
 FACE_SIZE = 16  # the most corners that a face's outline has
 
 SHAPE = np.dtype(
@@ -24,6 +37,8 @@ SHAPE = np.dtype(
         ("end_vertex", int),
         ("first_face", int),  # its range of `Hulls.planes`; soft: of `Surfaces.features`
         ("end_face", int),
+        ("first_piece", int),  # a compound's range of `Geometry.pieces`
+        ("end_piece", int),
         ("half", float, 3),  # m: the core lies in this box; a cylinder's is (r, r, length / 2)
         ("extent", float),  # m: the core lies in this ball
         ("radius", float),  # m, of the rounding
@@ -41,6 +56,7 @@ SHAPE = np.dtype(
         ("whirl", float),  # m/s: no point of the core moves faster, relative to `velocity`
         ("low", float, 3),  # the box that it stays within during the step
         ("high", float, 3),
+        ("placed", bool),  # whether a compound's pieces are up to date
     ],
     align=True,
 )
@@ -96,3 +112,21 @@ def to_world(shape: Record, local: Vec3) -> Vec3:
 def velocity_at(body: Record, point: Vec3) -> Vec3:
     """The velocity of a point of a shape or frame."""
     return vec(body.velocity) + cross(vec(body.spin), point - vec(body.position))
+
+
+@inlined
+def acceleration_at(body: Record, point: Vec3) -> Vec3:
+    """Of a point of a frame or shape, if all joints keep their speeds."""
+    arm, spin = point - vec(body.position), vec(body.spin)
+    return vec(body.acceleration) + cross(vec(body.spin_rate), arm) + cross(spin, cross(spin, arm))
+
+
+@inlined
+def place(carrier: Record, shape: Record) -> None:
+    """Give a shape the pose and velocity that follow from its frame's, or its compound's."""
+    position = to_world(carrier, vec(shape.offset_position))
+    put(shape.position, position)
+    put_mat(shape.rotation, mat(carrier.rotation) @ mat(shape.offset_rotation))
+    put(shape.velocity, velocity_at(carrier, position))
+    put(shape.spin, vec(carrier.spin))
+    shape.whirl = norm(vec(carrier.spin)) * shape.extent

@@ -37,6 +37,7 @@ _SHADOW = 0.5  # the sine of the slope from which a neighbour shields a point
 @inlined
 def collide_soft(
     pair: Pair,
+    rigid: Record,
     reach: float,
     geometry: Geometry,
     position: Array,
@@ -44,8 +45,8 @@ def collide_soft(
     scratch: Scratch,
     out: ContactList,
 ) -> None:
-    soft, rigid = geometry.shapes[pair.a], geometry.shapes[pair.b]
-    vertices, probes = geometry.hulls.vertices, scratch.probes
+    """`rigid` is the pair's second shape, or one of its pieces."""
+    soft, vertices, probes = geometry.shapes[pair.a], geometry.hulls.vertices, scratch.probes
     for node in range(soft.first_vertex, soft.end_vertex):
         probes[node].beyond = _sides_passed(rigid, load(position, node), reach)
         probes[node].distance = math.nan
@@ -62,7 +63,9 @@ def collide_soft(
                 _probe(corners[corner], rigid, vertices, scratch, probes[feature.nodes[corner]])
         if _may_touch(feature, corners, probes, reach + rigid.radius):
             speeds = Mat3(load(velocity, i), load(velocity, j), load(velocity, k))
-            _collide_feature(pair, feature, corners, speeds, geometry, position, scratch, out)
+            _collide_feature(
+                pair, rigid, feature, corners, speeds, geometry, position, scratch, out
+            )
 
 
 @inlined
@@ -110,6 +113,7 @@ def _as_shape(corners: Mat3, count: int, vertices: Array, shape: Record) -> Reco
 @inlined
 def _collide_feature(
     pair: Pair,
+    rigid: Record,
     feature: Record,
     corners: Mat3,
     speeds: Mat3,
@@ -118,7 +122,7 @@ def _collide_feature(
     scratch: Scratch,
     out: ContactList,
 ) -> None:
-    rigid, vertices, patch = geometry.shapes[pair.b], geometry.hulls.vertices, scratch.patch
+    vertices, patch = geometry.hulls.vertices, scratch.patch
     shape = _as_shape(corners, feature.count, vertices, scratch.feature[0])
     plane = separation(shape, rigid, vertices, ZERO, scratch.difference)
     travel = (combine(speeds, ONES) * (1.0 / 3.0) - velocity_at(rigid, plane.point)) * pair.timestep

@@ -7,7 +7,16 @@ from contactsim.collision.contacts import ContactList
 from contactsim.dynamics.contact_rows import add_contact_row, contact_axes
 from contactsim.dynamics.inertia import Midpoint, add_body, add_robots
 from contactsim.dynamics.joint_rows import add_joint_rows
-from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, Motion, RobotTerms, State
+from contactsim.dynamics.loads import add_loads
+from contactsim.dynamics.loop_rows import add_loop_rows
+from contactsim.dynamics.tables import (
+    ROWS_PER_JOINT,
+    ROWS_PER_LOOP,
+    Mechanism,
+    Motion,
+    RobotTerms,
+    State,
+)
 from contactsim.fem.elements import Elements
 from contactsim.numerics.compiler import Array, Kernel
 from contactsim.numerics.small import Vec3, load, store, vec
@@ -21,8 +30,9 @@ def make_problem(
 ) -> Problem:
     """An empty problem with room for so many contacts."""
     n, joints = len(mechanism.node_mass), len(mechanism.joints)
-    capacity = ROWS_PER_JOINT * joints + contacts
-    entries = 3 * joints + contacts * (2 * max(_longest_chain(mechanism), 3))
+    chained = ROWS_PER_LOOP * len(mechanism.loops) + contacts
+    capacity = ROWS_PER_JOINT * joints + chained
+    entries = 3 * joints + chained * (2 * max(_longest_chain(mechanism), 3))
     return Problem(
         timestep=mechanism.timestep,
         mass=_constant_mass(mechanism),
@@ -76,9 +86,11 @@ def problem_assembly(
         add_body(mechanism.bodies[i], frame, h, fall, state.velocity, mass, momentum)
     for node in range(problem.soft_start[0], len(momentum)):
         store(momentum, node, (load(state.velocity, node) + fall) * mechanism.node_mass[node])
+    add_loads(mechanism, state, motion, momentum)
 
     first = len(state.joint_impulse)
     add_joint_rows(mechanism, state, problem.jacobian, problem.laws)
+    add_loop_rows(mechanism, motion, problem.jacobian, problem.laws)
     for i in range(contacts.used[0]):
         contact, row = contacts.items[i], first + i
         add_contact_row(

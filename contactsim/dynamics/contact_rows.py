@@ -3,17 +3,15 @@
 import math
 
 from contactsim.collision.contacts import TOUCHING
-from contactsim.collision.shapes import SOFT, velocity_at
-from contactsim.dynamics.kinematics import acceleration_at
+from contactsim.collision.shapes import SOFT, acceleration_at, velocity_at
+from contactsim.dynamics.chains import add_chain
 from contactsim.dynamics.tables import Mechanism
-from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.compiler import Array, Record, inlined
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
     Vec3,
     cross,
-    diagonal,
-    load,
     norm,
     perpendicular,
     put,
@@ -56,10 +54,10 @@ def add_contact_row(
                 store_mat(jacobian.value, entry, basis * contact.weights[k])
                 entry += 1
     first, parents = entry, mechanism.parent_slot
-    entry = _add_chain(slot_a, point, basis, parents, axes, first, entry, jacobian)
+    entry = add_chain(slot_a, point, basis, False, parents, axes, first, entry, jacobian)
     gap = contact.gap if contact.gap > TOUCHING else 0.0
     point -= basis.x * gap
-    entry = _add_chain(slot_b, point, basis * -1.0, parents, axes, first, entry, jacobian)
+    entry = add_chain(slot_b, point, basis * -1.0, False, parents, axes, first, entry, jacobian)
     jacobian.start[row + 1] = entry
 
     friction = min(a.friction, b.friction)
@@ -90,33 +88,3 @@ def _curvature(contact: Record, a: Record, b: Record, first_body: int, h: float)
     centre = vec(b.position) if b_is_carried else vec(a.position)
     turning = cross(vec(a.spin_rate) - vec(b.spin_rate), point - centre)
     return (acceleration_at(a, centre) - acceleration_at(b, centre) + turning) * (0.5 * h)
-
-
-@compiled
-def _add_chain(
-    slot: int,
-    point: Vec3,
-    basis: Mat3,
-    parent_slot: Array,
-    axes: Array,
-    first: int,
-    end: int,
-    jacobian: BlockMatrix,
-) -> int:
-    """Add a point's velocity, due to a slot and those above it, to entries `first` up to `end`.
-
-    Returns the new end. Two links of one robot share blocks, so that their common joints cancel.
-    """
-    while slot >= 0:
-        entry = first
-        while entry < end and jacobian.column[entry] != slot // 3:
-            entry += 1
-        if entry == end:
-            jacobian.column[entry] = slot // 3
-            store_mat(jacobian.value, entry, diagonal(ZERO))
-            end += 1
-        column = basis @ (load(axes[slot], 0) + cross(load(axes[slot], 1), point))
-        for k in range(3):
-            jacobian.value[entry, k, slot % 3] += column[k]
-        slot = parent_slot[slot]
-    return end

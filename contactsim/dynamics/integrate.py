@@ -3,8 +3,9 @@
 from contactsim.collision.contacts import ContactList
 from contactsim.dynamics.contact_rows import contact_axes
 from contactsim.dynamics.inertia import Midpoint, robot_mass
+from contactsim.dynamics.loads import spend_loads
 from contactsim.dynamics.tables import Before, Mechanism, RobotTerms, State
-from contactsim.numerics.compiler import Array, Kernel, Record, inlined
+from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.rotations import rotation_matrix, turn
 from contactsim.numerics.small import Vec3, combine, load, norm, put, store, vec
 from contactsim.numerics.sparse import row_times
@@ -26,19 +27,15 @@ def integration(
     state: State,
 ) -> None:
     """`correction` is used up as scratch."""
-    h, velocity, shift = mechanism.timestep, problem.velocity, correction
+    h, velocity = mechanism.timestep, problem.velocity
     _remember(state.coordinates, terms.velocity, frames, state.before)
-    mix(h, velocity, h, correction, shift)
+    spend_loads(h, frames, state.loads)
     for t in range(len(mechanism.trees)):
-        tree = mechanism.trees[t]
-        _find_reaction(tree, mechanism, terms, midpoint.bias, velocity, state.reaction)
-        _move_robot(tree, mechanism.slot[tree.first_dof] // 3, shift, state.coordinates)
-    for i in range(len(mechanism.bodies)):
-        pose, block = state.poses[i], mechanism.bodies[i].block
-        put(pose, vec(pose) + load(shift, block))
-        turn(load(shift, block + 1), pose[3:])
-    for node in range(problem.soft_start[0], len(shift)):
-        store(state.nodes, node, load(state.nodes, node) + load(shift, node))
+        _find_reaction(
+            mechanism.trees[t], mechanism, terms, midpoint.bias, velocity, state.reaction
+        )
+    mix(1.0, velocity, 1.0, correction, correction)
+    displacement(mechanism, correction, state)
 
     first = len(state.joint_impulse)
     slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))
@@ -50,7 +47,24 @@ def integration(
     copy(velocity, len(velocity), state.velocity)
 
 
+@compiled
+def displacement(mechanism: Mechanism, velocity: Array, state: State) -> None:
+    """Move everything at `velocity` for a step, which uses that array up."""
+    shift = velocity
+    mix(mechanism.timestep, velocity, 0.0, velocity, shift)
+    for t in range(len(mechanism.trees)):
+        tree = mechanism.trees[t]
+        _move_robot(tree, mechanism.slot[tree.first_dof] // 3, shift, state.coordinates)
+    for i in range(len(mechanism.bodies)):
+        pose, block = state.poses[i], mechanism.bodies[i].block
+        put(pose, vec(pose) + load(shift, block))
+        turn(load(shift, block + 1), pose[3:])
+    for node in range(len(mechanism.parent_slot) // 3, len(shift)):
+        store(state.nodes, node, load(state.nodes, node) + load(shift, node))
+
+
 INTEGRATE = Kernel(integration)
+DISPLACE = Kernel(displacement)
 
 
 @inlined

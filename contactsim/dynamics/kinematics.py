@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from contactsim.collision.shapes import SOFT, velocity_at
+from contactsim.collision.shapes import SOFT, acceleration_at, place, velocity_at
 from contactsim.dynamics.tables import FRAME, Mechanism, Motion, RobotTerms, State
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.rotations import rotation_matrix
@@ -86,21 +86,9 @@ def _place_body(pose: Array, slot: int, frame: Record, axes: Array) -> None:
 
 @inlined
 def _place_shape(frame: Record, shape: Record) -> None:
-    position = vec(frame.position) + mat(frame.rotation) @ vec(shape.offset_position)
-    put(shape.position, position)
-    put_mat(shape.rotation, mat(frame.rotation) @ mat(shape.offset_rotation))
-    put(shape.velocity, velocity_at(frame, position))
-    put(shape.spin, vec(frame.spin))
-    put(shape.acceleration, acceleration_at(frame, position))
+    place(frame, shape)
+    put(shape.acceleration, acceleration_at(frame, vec(shape.position)))
     put(shape.spin_rate, vec(frame.spin_rate))
-    shape.whirl = norm(vec(frame.spin)) * shape.extent
-
-
-@inlined
-def acceleration_at(body: Record, point: Vec3) -> Vec3:
-    """Of a point of a frame or shape, if all joints keep their speeds."""
-    arm, spin = point - vec(body.position), vec(body.spin)
-    return vec(body.acceleration) + cross(vec(body.spin_rate), arm) + cross(spin, cross(spin, arm))
 
 
 @inlined

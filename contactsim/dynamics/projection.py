@@ -12,18 +12,20 @@ import numpy as np
 
 from contactsim.collision.contacts import TOUCHING, ContactList
 from contactsim.dynamics.joint_rows import limit_gaps
-from contactsim.dynamics.tables import ROWS_PER_JOINT, Mechanism, State
+from contactsim.dynamics.loop_rows import first_loop_row, loop_axes, loop_error
+from contactsim.dynamics.tables import ROWS_PER_JOINT, ROWS_PER_LOOP, Mechanism, State
 from contactsim.fem.elements import make_elements
-from contactsim.numerics.compiler import Kernel, inlined
-from contactsim.numerics.small import ONES, ZERO, Vec3, dot, store, vec
+from contactsim.numerics.compiler import Array, Kernel, inlined
+from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load, store, vec
 from contactsim.numerics.sparse import diagonal_of, row_times
 from contactsim.numerics.vectors import clear
 from contactsim.solvers.newton.residuals import mobility
 from contactsim.solvers.problem import Problem, make_laws
 
 _NEGLIGIBLE = TOUCHING / 2  # m or rad: less than this is left alone
+_CLOSED = 1e-7  # m or rad: likewise, for a loop
 _RATE = 0.2  # m/s: the fastest that overlap is undone
-_JOINT_RATE = 1.0  # m/s or rad/s: likewise for limits and couplings
+_JOINT_RATE = 1.0  # m/s or rad/s: likewise for limits, couplings and loops
 _SOFTNESS = 1e-4  # the compliance, as a share of a row's mobility
 
 
@@ -61,6 +63,10 @@ def projection_assembly(
         )
         store(laws.upper, row + 1, Vec3(math.inf, math.inf, 0.0))
         worst = max(worst, abs(loose), -below, -above)
+    for row in range(first_loop_row(mechanism), len(state.joint_impulse)):
+        store(laws.bias, row, ZERO)
+        store(laws.lower, row, load(step.laws.lower, row))
+        store(laws.upper, row, load(step.laws.upper, row))
     for i in range(contacts.used[0]):
         row = len(state.joint_impulse) + i
         contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
@@ -76,7 +82,33 @@ def projection_assembly(
     return worst > _NEGLIGIBLE
 
 
+def closing_assembly(mechanism: Mechanism, state: State, frames: Array, out: Problem) -> bool:
+    """After the step, refill `out` to close the loops. Returns whether any is open.
+
+    How far a loop opens is known only from the new `frames`. The Jacobian stays the step's.
+    """
+    laws, worst = out.laws, 0.0
+    for row in range(out.used[0]):  # all else has been undone, and must only not get worse
+        for k in range(3):
+            laws.bias[row, k] = max(laws.bias[row, k], 0.0) if laws.lower[row, k] == 0.0 else 0.0
+    for i in range(ROWS_PER_LOOP * len(mechanism.loops)):
+        loop, row = mechanism.loops[i // ROWS_PER_LOOP], first_loop_row(mechanism) + i
+        error = loop_axes(loop, state.before.frames) @ loop_error(
+            loop, i % ROWS_PER_LOOP == 1, frames
+        )
+        for k in range(3):
+            if laws.upper[row, k] > 0.0:
+                laws.bias[row, k] = min(
+                    max(error[k] / mechanism.timestep, -_JOINT_RATE), _JOINT_RATE
+                )
+                worst = max(worst, abs(error[k]))
+    _soften(out)
+    clear(out.velocity)
+    return worst > _CLOSED
+
+
 ASSEMBLE_PROJECTION = Kernel(projection_assembly)
+ASSEMBLE_CLOSING = Kernel(closing_assembly)
 
 
 @inlined

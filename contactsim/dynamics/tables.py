@@ -15,6 +15,7 @@ from contactsim.numerics.compiler import Array
 
 POSITION, VELOCITY, EFFORT, MAX_EFFORT = range(4)  # the columns of `State.commands`
 ROWS_PER_JOINT = 2  # constraints: (drive, dry friction, coupling) and (lower, upper, speed)
+ROWS_PER_LOOP = 2  # constraints: position and turn. They follow the joints', and contacts follow.
 
 JOINT = np.dtype(
     [
@@ -52,6 +53,30 @@ BODY = np.dtype(
     align=True,
 )
 
+LOOP = np.dtype(
+    [
+        ("frames", int, 2),  # of its two sides, A and B
+        ("anchors", float, (2, 3)),  # each in its frame
+        ("rotations", float, (2, 3, 3)),  # of the anchors' axes, likewise
+        ("weld", bool),
+    ],
+    align=True,
+)
+
+LOAD = np.dtype(
+    [
+        ("frame", int),
+        ("first_node", int),  # a soft body's range of blocks
+        ("end_node", int),
+        ("force", float, 3),  # N, in world axes
+        ("torque", float, 3),  # N m, likewise
+        ("point", float, 3),  # where the force acts, in its frame
+        ("remaining", float),  # s
+        ("last", float, (2, 3)),  # the last step's force, and torque about the world's origin
+    ],
+    align=True,
+)
+
 FRAME = np.dtype(
     [
         ("rotation", float, (3, 3)),
@@ -73,6 +98,7 @@ class Mechanism(NamedTuple):
     joints: Array  # of JOINT
     trees: Array  # of TREE: robots, each with whatever is mounted on it
     bodies: Array  # of BODY
+    loops: Array  # of LOOP
     slot: Array  # (dofs,)
     parent_slot: Array  # (rigid slots,), the next one toward the root, or -1
     last_slot: Array  # (frames,), the slot nearest to each frame that moves it, or -1
@@ -96,7 +122,8 @@ class State(NamedTuple):
     nodes: Array  # (n, 3), m; unused for rigid blocks
     velocity: Array  # (n, 3)
     commands: Array  # (joints, 4); NaN where not commanded
-    joint_impulse: Array  # (ROWS_PER_JOINT x joints, 3), of the last step
+    loads: Array  # (parts,) of LOAD, applied from outside
+    joint_impulse: Array  # (rows of joints and loops, 3), of the last step
     reaction: Array  # (dofs,), the last step's impulse from all but gravity and inertia
     slack: Array  # (shapes,), m: how far each is expected to stray from its course in a step
     contacts: ContactList

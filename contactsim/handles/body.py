@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 
 from contactsim.engine import Engine
 from contactsim.errors import SceneError
-from contactsim.handles.pose import pose_of, velocity_of
+from contactsim.handles.pose import checked_vector, pose_of, velocity_of
+from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 
 
@@ -14,9 +15,19 @@ class Body:
     """The pose and velocity are those of its origin, in world axes. A free body's can be set."""
 
     def __init__(self, name: str, engine: Engine) -> None:
-        self.name, self._engine, self._part = name, engine, engine.model.parts[name]
-        self.mass = engine.model.bodies[name].mass
-        self.fixed = self._part.frame == 0
+        self.name, self._engine = name, engine
+
+    @property
+    def _part(self) -> Part:
+        return self._engine.model.bodies[self.name].part
+
+    @property
+    def mass(self) -> float:
+        return self._engine.model.bodies[self.name].mass
+
+    @property
+    def fixed(self) -> bool:
+        return self._part.frame == 0
 
     @property
     def position(self) -> Array:
@@ -24,7 +35,7 @@ class Body:
 
     @position.setter
     def position(self, value: ArrayLike) -> None:
-        self._move(_checked(value, 3), self.quaternion, self.velocity, self.angular_velocity)
+        self._move(checked_vector(value, 3), self.quaternion, self.velocity, self.angular_velocity)
 
     @property
     def quaternion(self) -> Array:
@@ -32,7 +43,7 @@ class Body:
 
     @quaternion.setter
     def quaternion(self, value: ArrayLike) -> None:
-        if not (length := np.linalg.norm(quaternion := _checked(value, 4))):
+        if not (length := np.linalg.norm(quaternion := checked_vector(value, 4))):
             raise SceneError("a quaternion cannot be zero")
         self._move(self.position, quaternion / length, self.velocity, self.angular_velocity)
 
@@ -42,7 +53,7 @@ class Body:
 
     @velocity.setter
     def velocity(self, value: ArrayLike) -> None:
-        self._move(self.position, self.quaternion, _checked(value, 3), self.angular_velocity)
+        self._move(self.position, self.quaternion, checked_vector(value, 3), self.angular_velocity)
 
     @property
     def angular_velocity(self) -> Array:
@@ -50,7 +61,7 @@ class Body:
 
     @angular_velocity.setter
     def angular_velocity(self, value: ArrayLike) -> None:
-        self._move(self.position, self.quaternion, self.velocity, _checked(value, 3))
+        self._move(self.position, self.quaternion, self.velocity, checked_vector(value, 3))
 
     def _move(self, position: Array, quaternion: Array, velocity: Array, spin: Array) -> None:
         if self.fixed:
@@ -62,10 +73,3 @@ class Body:
         state.poses[index] = *(position + to_centre), *quaternion
         state.velocity[block : block + 2] = velocity + np.cross(spin, to_centre), spin
         self._engine.locate()
-
-
-def _checked(value: ArrayLike, size: int) -> Array:
-    array = np.asarray(value, float)
-    if array.shape != (size,) or not np.isfinite(array).all():
-        raise SceneError(f"expected {size} finite numbers, not {value!r}")
-    return array

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
+from numpy.typing import ArrayLike
 
+from contactsim.errors import SceneError
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 
@@ -12,6 +14,13 @@ from contactsim.numerics.compiler import Array
 class Pose(NamedTuple):
     position: Array  # (3,), m
     quaternion: Array  # (4,), x, y, z, w
+
+
+def checked_vector(value: ArrayLike, size: int) -> Array:
+    array = np.asarray(value, float)
+    if array.shape != (size,) or not np.isfinite(array).all():
+        raise SceneError(f"expected {size} finite numbers, not {value!r}")
+    return array
 
 
 def quaternion_of(rotation: Array) -> Array:

@@ -30,6 +30,8 @@ class Robot:
         self._row = Named("joint", {joint: rows[f"{name}/{joint}"] for joint in self.joints})
         self.driven_joints = [j for j in self.joints if model.robots.joints[f"{name}/{j}"].driven]
         """The joints that take commands: those that are neither passive nor mimic joints."""
+        self.command_interfaces = {k: v.command for k, v in description.interfaces.items()}
+        """What the URDF's <ros2_control> block lets controllers command of each joint."""
         self._driven = frozenset(self.driven_joints)
         self._parts = Named("link", {link: model.parts[f"{name}/{link}"] for link in self.links})
         table = model.mechanism.joints[list(self._row.values())]

@@ -4,6 +4,7 @@ import numpy as np
 
 from contactsim.engine import Engine
 from contactsim.handles.pose import quaternion_of
+from contactsim.model import soft_bodies
 from contactsim.numerics.compiler import Array
 from contactsim.scene.tetrahedra import volumes
 
@@ -12,11 +13,19 @@ class SoftBody:
     """Its pose is its centre of mass, and the rotation that best fits its vertices."""
 
     def __init__(self, name: str, engine: Engine) -> None:
-        self.name, self._engine, self._body = name, engine, engine.model.soft_bodies[name]
-        self.mass = float(self._body.node_mass.sum())
-        self._shares = self._body.node_mass / self.mass
-        rest = self._body.mesh.points
-        self._weighted_rest = (rest - self._shares @ rest) * self._shares[:, None]
+        self.name, self._engine = name, engine
+
+    @property
+    def _body(self) -> soft_bodies.SoftBody:
+        return self._engine.model.soft_bodies[self.name]
+
+    @property
+    def _shares(self) -> Array:
+        return self._body.node_mass / self.mass
+
+    @property
+    def mass(self) -> float:
+        return float(self._body.node_mass.sum())
 
     @property
     def vertices(self) -> Array:
@@ -36,7 +45,8 @@ class SoftBody:
 
     @property
     def quaternion(self) -> Array:
-        left, _, right = np.linalg.svd(self.vertices.T @ self._weighted_rest)
+        rest, shares = self._body.mesh.points, self._shares
+        left, _, right = np.linalg.svd((self.vertices.T * shares) @ (rest - shares @ rest))
         left[:, 2] *= np.sign(np.linalg.det(left @ right))
         return quaternion_of(left @ right)
 

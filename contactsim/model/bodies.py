@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
+from contactsim.meshes.mass import Bulk
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import Solid, placement
-from contactsim.scene.surfaces import read_hull
+from contactsim.scene.surfaces import read_bulk
 
 
 class RigidBody(NamedTuple):
@@ -25,16 +26,21 @@ class RigidBody(NamedTuple):
     velocity: Array  # (2, 3), linear and angular, of the frame
 
 
-def build_body(name: str, body: schema.Body, frame: int, folder: Path) -> RigidBody:
-    """`frame` is used only if the body is free."""
-    solid, pose = _solid(body, folder), placement(body.position, body.rpy)
-    volume, centre, gyration = _mass_properties(solid)
-    mass = body.mass or body.density * volume
-    inertia = mass * gyration if body.inertia is None else np.array(body.inertia)
-    frame, offset = (0, pose) if body.fixed else (frame, placement(-centre))
+def build_body(name: str, body: schema.Body, folder: Path) -> RigidBody:
+    """A free body has yet to be given its frame."""
+    shapes, pose = body.shapes or [body], placement(body.position, body.rpy)
+    solids = tuple(_solid(shape, folder) for shape in shapes)
+    whole = pin.Inertia.Zero()
+    for shape, solid in zip(shapes, solids, strict=True):
+        volume, centre, gyration = _bulk(solid)
+        mass = (shape.density or body.density) * volume
+        whole += solid.origin.act(pin.Inertia(mass, centre, mass * gyration))
+    mass, centre = body.mass or whole.mass, whole.lever.copy()
+    inertia = whole.inertia * mass / whole.mass if body.inertia is None else np.array(body.inertia)
+    offset = pose if body.fixed else placement(-centre)
     spin = np.array(body.angular_velocity)
     return RigidBody(
-        Part(name, frame, offset, (solid,), body.friction, body.restitution),
+        Part(name, 0, offset, solids, body.friction, body.restitution),
         mass,
         np.diag(inertia) if inertia.ndim == 1 else inertia,
         pin.SE3ToXYZQUAT(pose * placement(centre)),
@@ -42,24 +48,28 @@ def build_body(name: str, body: schema.Body, frame: int, folder: Path) -> RigidB
     )
 
 
-def _solid(body: schema.Body, folder: Path) -> Solid:
-    if body.mesh is not None:
-        scale = tuple(np.broadcast_to(body.scale, 3).tolist())
-        return Solid("mesh", scale, path=find_file(body.mesh, folder, {}))
-    kind = next(shape for shape in body.shapes if getattr(body, shape) is not None)
-    return Solid(kind, tuple(np.atleast_1d(getattr(body, kind)).tolist()))
+def _solid(shape: schema.Shape, folder: Path) -> Solid:
+    """A body's only shape is at its origin; one of several has a place in it."""
+    origin = placement() if isinstance(shape, schema.Body) else placement(shape.position, shape.rpy)
+    if shape.mesh is not None:
+        scale = tuple(np.broadcast_to(shape.scale, 3).tolist())
+        return Solid("mesh", scale, origin, find_file(shape.mesh, folder, {}))
+    kind = next(kind for kind in shape.kinds if getattr(shape, kind) is not None)
+    return Solid(kind, tuple(np.atleast_1d(getattr(shape, kind)).tolist()), origin)
 
 
-def _mass_properties(solid: Solid) -> tuple[float, Array, Array]:
-    """The volume, the centre of mass, and the inertia about it for each kilogram."""
+def _bulk(solid: Solid) -> Bulk:
     if solid.path is not None:
-        hull = read_hull(solid.path, solid.size)
-        return hull.volume, hull.center_mass, hull.moment_inertia / hull.volume
+        return read_bulk(solid.path, solid.size)
     if solid.kind == "box":
-        return math.prod(solid.size), np.zeros(3), pin.Inertia.FromBox(1.0, *solid.size).inertia
-    radius, length = (*solid.size, 0.0)[:2]
-    volume = math.pi * radius**2 * length
-    if solid.kind == "cylinder":
-        return volume, np.zeros(3), pin.Inertia.FromCylinder(1.0, radius, length).inertia
-    volume += 4 / 3 * math.pi * radius**3  # a sphere is a capsule of no length
-    return volume, np.zeros(3), pin.Inertia.FromCapsule(1.0, radius, length).inertia
+        volume, inertia = math.prod(solid.size), pin.Inertia.FromBox(1.0, *solid.size)
+    else:
+        radius, length = (*solid.size, 0.0)[:2]  # a sphere is a capsule of no length
+        volume, inertia = (
+            math.pi * radius**2 * length,
+            pin.Inertia.FromCylinder(1.0, radius, length),
+        )
+        if solid.kind != "cylinder":
+            volume += 4 / 3 * math.pi * radius**3
+            inertia = pin.Inertia.FromCapsule(1.0, radius, length)
+    return Bulk(volume, np.zeros(3), inertia.inertia)

@@ -4,23 +4,25 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import pinocchio as pin
 
 from contactsim.collision.geometry import Geometry
-from contactsim.collision.shapes import CYLINDER, PLANE, POLYTOPE, SHAPE, SOFT
+from contactsim.collision.shapes import COMPOUND, CYLINDER, PLANE, POLYTOPE, SHAPE, SOFT
 from contactsim.errors import within
-from contactsim.model import polytopes
+from contactsim.model.cores import Core, cores_of, snug_pose
 from contactsim.model.parts import Part
+from contactsim.model.polytopes import HullTable
 from contactsim.model.soft_bodies import SoftBody, join_surfaces
-from contactsim.numerics.compiler import Record
-from contactsim.scene.description import Solid, placement
-from contactsim.scene.surfaces import read_hull
+from contactsim.numerics.compiler import Array, Record
+from contactsim.scene.description import Solid
 
 _RANGES = ["first_vertex", "end_vertex", "first_face", "end_face"]
+_OFFSET = ["offset_rotation", "offset_position"]
 
 
 def build_geometry(parts: Sequence[Part], soft_bodies: Sequence[SoftBody]) -> Geometry:
     """`parts` start with the soft bodies', and end with the ground if there is one."""
-    hulls, shapes, features = polytopes.HullTable(), [], 0
+    hulls, shapes, pieces, features = HullTable(), [], list[Record](), 0
     for index, part in enumerate(parts):
         if index < len(soft_bodies):
             body, shape = soft_bodies[index], _new_shape(SOFT, index, part)
@@ -32,9 +34,10 @@ def build_geometry(parts: Sequence[Part], soft_bodies: Sequence[SoftBody]) -> Ge
         for solid in part.solids:
             shapes.append(_new_shape(POLYTOPE, index, part))
             with within(part.name):
-                _describe_solid(solid, part, hulls, shapes[-1])
+                _describe_solid(solid, part.offset * solid.origin, hulls, pieces, shapes[-1])
     allowed = _allowed_pairs(parts, len(soft_bodies))
-    return Geometry(np.array(shapes, SHAPE), allowed, hulls.finish(), join_surfaces(soft_bodies))
+    tables = np.array(shapes, SHAPE), np.array(pieces, SHAPE)
+    return Geometry(*tables, allowed, hulls.finish(), join_surfaces(soft_bodies))
 
 
 def _new_shape(kind: int, index: int, part: Part) -> Record:
@@ -45,26 +48,38 @@ def _new_shape(kind: int, index: int, part: Part) -> Record:
     return shape
 
 
-def _describe_solid(solid: Solid, part: Part, hulls: polytopes.HullTable, shape: Record) -> None:
-    offset = part.offset * solid.origin
+def _describe_solid(
+    solid: Solid, offset: pin.SE3, hulls: HullTable, pieces: list[Record], shape: Record
+) -> None:
     if solid.kind == "cylinder":
         radius, half = solid.size[0], solid.size[1] / 2
         shape["kind"], shape["half"] = CYLINDER, (radius, radius, half)
         shape["extent"] = math.hypot(radius, half)
+        shape[_OFFSET] = offset.rotation, offset.translation
+    elif len(cores := cores_of(solid)) == 1:
+        _describe_core(cores[0], offset, hulls, shape)
     else:
-        if solid.path is not None:
-            hull = read_hull(solid.path, solid.size)
-            centre = hull.bounds.mean(axis=0)
-            core, offset = polytopes.convex_hull(hull.vertices - centre), offset * placement(centre)
-        elif solid.kind == "box":
-            core = polytopes.box(np.array(solid.size))
-        else:
-            shape["radius"], length = (*solid.size, 0.0)[:2]
-            core = polytopes.segment(length)
-        shape[_RANGES] = hulls.add(core)
-        shape["half"] = np.abs(core.vertices).max(axis=0)
-        shape["extent"] = np.linalg.norm(core.vertices, axis=1).max()
-    shape["offset_rotation"], shape["offset_position"] = offset.rotation, offset.translation
+        points = np.vstack(
+            [c.polytope.vertices @ c.pose.rotation.T + c.pose.translation for c in cores]
+        )
+        box = snug_pose(points)
+        for core in cores:
+            pieces.append(shape.copy())
+            _describe_core(core, box.inverse(), hulls, pieces[-1])
+        shape["kind"] = COMPOUND
+        shape[["first_piece", "end_piece"]] = len(pieces) - len(cores), len(pieces)
+        _enclose((points - box.translation) @ box.rotation, offset * box, shape)
+
+
+def _describe_core(core: Core, offset: pin.SE3, hulls: HullTable, shape: Record) -> None:
+    shape[_RANGES], shape["radius"] = hulls.add(core.polytope), core.radius
+    _enclose(core.polytope.vertices, offset * core.pose, shape)
+
+
+def _enclose(points: Array, offset: pin.SE3, shape: Record) -> None:
+    shape["half"] = np.abs(points).max(axis=0)
+    shape["extent"] = np.linalg.norm(points, axis=1).max()
+    shape[_OFFSET] = offset.rotation, offset.translation
 
 
 def _allowed_pairs(parts: Sequence[Part], soft_count: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from contactsim.dynamics.tables import Mechanism, State
 from contactsim.errors import Named
 from contactsim.fem.elements import Elements
 from contactsim.model.bodies import RigidBody
+from contactsim.model.loops import Loop
 from contactsim.model.parts import Part
 from contactsim.model.robots import Robots
 from contactsim.model.soft_bodies import SoftBody
@@ -18,13 +19,14 @@ from contactsim.scene.schema import Scene
 
 @dataclass(frozen=True)
 class Model:
-    """Nothing here changes while a simulation runs."""
+    """Nothing here changes. Adding or removing an object makes a new model."""
 
     scene: Scene
     parts: Named[Part]
     robots: Robots
     bodies: dict[str, RigidBody]
     soft_bodies: dict[str, SoftBody]
+    loops: dict[str, Loop]
     mechanism: Mechanism
     elements: Elements
     soft_start: Array  # as in `Problem`

@@ -24,7 +24,7 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
     if not candidates.any():
         return candidates
     state, motion = copy.deepcopy(model.start), make_motion(model.mechanism)
-    geometry = model.geometry._replace(shapes=model.geometry.shapes.copy(), allowed=candidates)
+    geometry = model.geometry.movable()._replace(allowed=candidates)
     dynamics = RobotDynamics(model.robots.pinocchio, model.mechanism.slot, state)
     found = make_contact_list(_CONTACTS_PER_SHAPE * len(geometry.shapes))
     locate = LOCATE.bind(model.mechanism, state, dynamics.terms, motion, geometry.shapes)

@@ -5,6 +5,7 @@ translation and then a ball joint, so its linear velocity is in world axes. Mimi
 own freedom: the solver couples them, with a force.
 """
 
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,8 +18,11 @@ from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
-from contactsim.scene.description import Description, Joint, placement
+from contactsim.scene.description import Description, Interfaces, Joint, placement
+from contactsim.scene.mimics import leader_range
 from contactsim.scene.urdf import read_urdf
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -132,10 +136,23 @@ def _add_joint(
     kind = pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned
     frame = robots.pinocchio.addJoint(frame, kind(joint.axis), offset * joint.origin, name)
     settings = robot.joints.get(joint.name, schema.Joint())
-    initial = robots.descriptions[name.partition("/")[0]].initial_positions.get(joint.name, 0.0)
-    start = initial if settings.position is None else settings.position
+    start = settings.position
+    if start is None:
+        start = _default_start(joint, robots.descriptions[name.partition("/")[0]])
     robots.joints[name] = MovingJoint(frame, joint, settings, start)
     return frame, placement()
+
+
+def _default_start(joint: Joint, robot: Description) -> float:
+    """As near to its initial value as its limits, and those of its followers, allow."""
+    start = initial = robot.interfaces.get(joint.name, Interfaces()).initial_position
+    for other in robot.joints.values():
+        if other.mimic and other.mimic.leader == joint.name:
+            start = np.clip(start, *leader_range(other))
+    start = float(np.clip(start, joint.lower, joint.upper))
+    if start != initial and not joint.mimic:
+        _log.info("joint %r starts at %g, to be within its limits", joint.name, start)
+    return start
 
 
 def joint_table(robots: Robots) -> Array:
@@ -160,7 +177,7 @@ def tree_table(robots: Robots) -> Array:
 
 
 def starting_motion(robots: Robots, joints: Array) -> tuple[Array, Array]:
-    """Pinocchio's positions and velocities. A joint starts within its limits."""
+    """Pinocchio's positions and velocities."""
     model = robots.pinocchio
     q, v = np.zeros(model.nq), np.zeros(model.nv)
     for frame, base in robots.bases.items():
@@ -168,17 +185,14 @@ def starting_motion(robots: Robots, joints: Array) -> tuple[Array, Array]:
         q[i : i + 7] = pin.SE3ToXYZQUAT(pose)
         v[j : j + 6] = *base.velocity, *pose.rotation.T @ base.angular_velocity
     given = [joint.start for joint in robots.joints.values()]
-    q[joints["coordinate"]] = coupled(np.clip(given, joints["lower"], joints["upper"]), joints)
+    q[joints["coordinate"]] = coupled(np.array(given), joints)
     return q, v
 
 
 def coupled(positions: Array, joints: Array) -> Array:
     """Joint positions, with each mimic joint where its leader puts it."""
-    follows = joints["leader"] >= 0
-    for _ in range(follows.sum()):  # enough for the longest chain
-        wanted = joints["multiplier"] * positions[joints["leader"]] + joints["offset"]
-        positions = np.where(follows, wanted, positions)
-    return positions
+    wanted = joints["multiplier"] * positions[joints["leader"]] + joints["offset"]
+    return np.where(joints["leader"] >= 0, wanted, positions)
 
 
 def sample_poses(start: Array, joints: Array, count: int = 32) -> Array:

@@ -16,27 +16,35 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import placement
-from contactsim.scene.tetrahedra import TetMesh, box_mesh, read_tetrahedra, sphere_mesh, volumes
+from contactsim.scene.surfaces import SURFACE_FORMATS
+from contactsim.scene.tetrahedra import (
+    TetMesh,
+    box_mesh,
+    filled_mesh,
+    read_tetrahedra,
+    sphere_mesh,
+    volumes,
+)
 
 Feature = tuple[int, ...]  # the nodes of a vertex, edge or triangle, in order
 
 
 class SoftBody(NamedTuple):
     part: Part
-    first: int  # the block of its first node
     mesh: TetMesh  # at rest, in its own axes
     node_mass: Array  # (n,), a quarter of each of its elements'
     position: Array  # (n, 3), at the start
     velocity: Array  # (n, 3)
     material: tuple[float, float, float]  # as in `Elements`
     features: dict[Feature, list[int]]  # of its surface, vertices first, with their neighbours
+    first: int = 0  # the block of its first node
 
     @property
     def blocks(self) -> slice:
         return slice(self.first, self.first + len(self.node_mass))
 
 
-def build_soft_body(name: str, body: schema.SoftBody, first: int, folder: Path) -> SoftBody:
+def build_soft_body(name: str, body: schema.SoftBody, folder: Path) -> SoftBody:
     mesh, pose = _mesh(body, folder), placement(body.position, body.rpy)
     quarters = np.repeat(volumes(*mesh) * body.density / 4, 4)
     node_mass = np.bincount(mesh.tetrahedra.ravel(), quarters)
@@ -44,9 +52,9 @@ def build_soft_body(name: str, body: schema.SoftBody, first: int, folder: Path) 
     arm = position - np.average(position, axis=0, weights=node_mass)
     velocity = body.velocity + np.cross(body.angular_velocity, arm)
     material = (*lame_parameters(body.young, body.poisson), body.damping)
-    features = _surface_features(mesh.tetrahedra + first)
+    features = _surface_features(mesh.tetrahedra)
     part = Part(name, friction=body.friction)
-    return SoftBody(part, first, mesh, node_mass, position, velocity, material, features)
+    return SoftBody(part, mesh, node_mass, position, velocity, material, features)
 
 
 def _mesh(body: schema.SoftBody, folder: Path) -> TetMesh:
@@ -54,7 +62,10 @@ def _mesh(body: schema.SoftBody, folder: Path) -> TetMesh:
         return box_mesh(body.box, body.cell_size)
     if body.sphere is not None:
         return sphere_mesh(body.sphere, body.cell_size)
-    return read_tetrahedra(find_file(str(body.mesh), folder, {}), np.array(body.scale))
+    path, scale = find_file(str(body.mesh), folder, {}), tuple(np.broadcast_to(body.scale, 3))
+    if path.suffix.lower() in SURFACE_FORMATS:
+        return filled_mesh(path, scale, body.cell_size)
+    return read_tetrahedra(path, scale)
 
 
 def _surface_features(tetrahedra: Array) -> dict[Feature, list[int]]:
@@ -81,7 +92,7 @@ def join_surfaces(bodies: Sequence[SoftBody]) -> Surfaces:
     rows, neighbours = [], list[int]()
     for body in bodies:
         for nodes, near in body.features.items():
-            padded = (*nodes, nodes[-1], nodes[-1])[:3]
+            padded = [body.first + node for node in (*nodes, nodes[-1], nodes[-1])[:3]]
             rows.append((len(nodes), padded, len(neighbours), len(neighbours) + len(near)))
-            neighbours += near
+            neighbours += [body.first + node for node in near]
     return Surfaces(np.array(rows, FEATURE), np.array(neighbours, int))

@@ -70,7 +70,7 @@ class Kernel:
     @functools.cached_property
     def _dispatcher(self) -> Any:
         # Numba notices edits to the kernel's own file only; the folder's name covers its callees.
-        folder = cache_folder() / _digest(self.function.__module__)
+        folder = cache_folder() / source_digest(self.function.__module__)
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(self.function)
@@ -79,7 +79,7 @@ class Kernel:
 
 
 def cache_folder() -> Path:
-    """Where compiled kernels are kept."""
+    """Where compiled kernels and prepared meshes are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "contactsim"
 
 
@@ -103,7 +103,8 @@ def _explain_once() -> None:
     _log.warning("First start: compiling the simulator, up to two minutes. Later starts skip this.")
 
 
-def _digest(module: str) -> str:
+@functools.cache
+def source_digest(module: str) -> str:
     """A hash of a module's source and of all the package's modules that it imports, in turn."""
     sources: dict[str, bytes] = {}
     pending = [module]

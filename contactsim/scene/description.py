@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
 
 from contactsim.numerics.compiler import Array
+
+MOST_PIECES = 600
 
 
 def placement(xyz: object = (0, 0, 0), rpy: object = (0, 0, 0)) -> pin.SE3:
@@ -22,6 +25,7 @@ class Solid:
     size: tuple[float, ...]  # three sides; radius; radius and length; or a mesh's three scales
     origin: pin.SE3 = field(default_factory=placement)
     path: Path | None = None
+    most_pieces: int = MOST_PIECES  # that a mesh is cut into
 
 
 @dataclass
@@ -66,6 +70,14 @@ class ForceTorque:
     pose: pin.SE3 = field(default_factory=placement)  # of the sensor, in the child link
 
 
+class Interfaces(NamedTuple):
+    """What <ros2_control> says of a joint."""
+
+    command: tuple[str, ...] = ()  # such as position, velocity and effort
+    state: tuple[str, ...] = ()
+    initial_position: float = 0.0
+
+
 @dataclass(frozen=True)
 class Description:
     text: str  # the URDF, with any xacro expanded
@@ -73,5 +85,5 @@ class Description:
     links: dict[str, Link]
     joints: dict[str, Joint]
     sensors: dict[str, ForceTorque]
-    initial_positions: dict[str, float]  # by joint, from <ros2_control>
+    interfaces: dict[str, Interfaces]  # by joint, in the order of <ros2_control>
     ignored: list[str]  # the paths of the tags that have no effect

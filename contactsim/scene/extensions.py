@@ -1,10 +1,11 @@
 """What other tools add to a URDF: the parts that are read, and a list of those that are not."""
 
+import logging
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 
 from contactsim.errors import UnknownNameError, within
-from contactsim.scene.description import ForceTorque, Joint, Link, placement
+from contactsim.scene.description import ForceTorque, Interfaces, Joint, Link, placement
 from contactsim.scene.xml import attribute, numbers
 
 _READ = {
@@ -14,6 +15,7 @@ _READ = {
     "ros2_control": {"joint"},
     "material": {"color", "texture"},
 }
+_log = logging.getLogger(__name__)
 
 
 def read_gazebo(
@@ -45,14 +47,20 @@ def _force_torque(sensor: ET.Element, joint: str) -> ForceTorque:
     return ForceTorque(joint, frame, direction, placement(pose[:3], pose[3:]))
 
 
-def read_initial_positions(robot: ET.Element) -> dict[str, float]:
-    positions = {}
+def read_interfaces(robot: ET.Element, joints: Mapping[str, Joint]) -> dict[str, Interfaces]:
+    interfaces = {}
     for joint in robot.findall("ros2_control/joint"):
-        text = joint.findtext("state_interface[@name='position']/param[@name='initial_value']")
-        if text is not None:
-            name = attribute(joint, "name")
-            (positions[name],) = numbers(text, 1, f"the initial_value of joint {name!r}")
-    return positions
+        if (name := attribute(joint, "name")) not in joints:
+            _log.warning("<ros2_control> names %r, which is not a joint", name)
+            continue
+        command, state = (
+            tuple(attribute(interface, "name") for interface in joint.findall(tag))
+            for tag in ("command_interface", "state_interface")
+        )
+        text = joint.findtext("state_interface[@name='position']/param[@name='initial_value']", "0")
+        (initial,) = numbers(text, 1, f"the initial_value of joint {name!r}")
+        interfaces[name] = Interfaces(command, state, initial)
+    return interfaces
 
 
 def ignored_tags(robot: ET.Element) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import numpy as np
 import pydantic
 import yaml
 
-from contactsim.errors import SceneError, within
+from contactsim.errors import SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file, share_folder
 from contactsim.scene.schema import Scene
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
+_OBJECTS = ("bodies", "soft_bodies")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,29 @@ class LoadedScene:
     scene: Scene
     folder: Path  # what its paths are relative to
     label: str  # how messages name it
+
+    def with_objects(self, sections: Mapping[str, Any]) -> "LoadedScene":
+        """With more `bodies` and `soft_bodies`, given as a scene has them."""
+        for key in sections:
+            if key not in _OBJECTS:
+                raise UnknownNameError("section to add", key, _OBJECTS)
+        old, new = self.scene, _validate(_plain(sections))
+        for name in (*new.bodies, *new.soft_bodies):
+            if name in (*old.robots, *old.bodies, *old.soft_bodies):
+                raise SceneError(f"two things are named {name!r}")
+        update = {key: getattr(old, key) | getattr(new, key) for key in _OBJECTS}
+        return replace(self, scene=old.model_copy(update=update))
+
+    def without(self, name: str) -> "LoadedScene":
+        """Without an object, and the loops that hold it."""
+        old = self.scene
+        if name not in (names := [*old.bodies, *old.soft_bodies]):
+            raise UnknownNameError("object", name, names)
+        update = {
+            key: {k: v for k, v in getattr(old, key).items() if k != name} for key in _OBJECTS
+        }
+        update["loops"] = {k: loop for k, loop in old.loops.items() if name not in loop.parts}
+        return replace(self, scene=old.model_copy(update=update))
 
 
 def bundled_scenes() -> dict[str, Path]:
@@ -37,7 +61,7 @@ def load_scene(source: Source) -> LoadedScene:
         if path.suffix.lower() in (".urdf", ".xacro"):
             data = {"robots": {"robot": {"urdf": path.name, "namespace": ""}}}
         else:
-            data = _read_yaml(path)
+            data = _read_file(path)
         return LoadedScene(_validate(data), path.absolute().parent, str(path))
 
 
@@ -54,6 +78,8 @@ def _plain(value: Any) -> Any:
     """A dictionary's paths and NumPy values, as a file would have them."""
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -79,18 +105,23 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read_yaml(path: Path) -> Any:
+def _read_file(path: Path) -> dict[str, Any]:
     try:
-        data = yaml.load(path.read_bytes(), _StrictLoader)
+        return read_yaml(path.read_bytes())
+    except OSError as error:
+        raise SceneError(error.strerror) from None
+
+
+def read_yaml(text: bytes) -> dict[str, Any]:
+    try:
+        data = yaml.load(text, _StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        pasted = "\N{NO-BREAK SPACE}".encode() in path.read_bytes()
+        pasted = "\N{NO-BREAK SPACE}".encode() in text
         hint = "; the file has non-breaking spaces, which are not spaces to YAML" if pasted else ""
         raise SceneError(f"line {line}: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise SceneError(f"not UTF-8 text, at byte {error.position}: save it as UTF-8") from None
-    except OSError as error:
-        raise SceneError(error.strerror) from None
     if not isinstance(data, dict):
         raise SceneError(f"expected keys, from: {', '.join(Scene.model_fields)}")
     return data
@@ -107,7 +138,8 @@ def _describe(error: Any, data: Any) -> str:
     """One of pydantic's errors, placed by the keys that the user wrote."""
     keys = []
     for key in error["loc"]:
-        if not isinstance(data, dict) or key not in data:
+        listed = isinstance(data, list) and all(isinstance(item, dict) for item in data)
+        if key not in (range(len(data)) if listed else data if isinstance(data, dict) else ()):
             break
         keys.append(str(key))
         data = data[key]

@@ -60,9 +60,12 @@ class Surface(Section):
     restitution: Share = 0.0
 
 
-class Moving(Section):
+class Placed(Section):
     position: Triple = ORIGIN
     rpy: Triple = ORIGIN
+
+
+class Moving(Placed):
     velocity: Triple = ORIGIN
     angular_velocity: Triple = ORIGIN
 
@@ -105,8 +108,8 @@ class Robot(Moving, Surface):
         return self
 
 
-class Shaped(Moving):
-    shapes: ClassVar[tuple[str, ...]]
+class Shaped(Placed):
+    kinds: ClassVar[tuple[str, ...]]
     box: Sizes | None = None
     sphere: Positive | None = None
     mesh: str | None = None
@@ -114,17 +117,23 @@ class Shaped(Moving):
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
-        if sum(getattr(self, shape) is not None for shape in self.shapes) != 1:
-            raise ValueError(f"give exactly one shape: {', '.join(self.shapes)}")
+        if sum(getattr(self, kind) is not None for kind in self.kinds) != 1:
+            raise ValueError(f"give exactly one shape: {', '.join(self.kinds)}")
         if self.mesh is None and self.scale != 1.0:
             raise ValueError("only a mesh takes a scale")
         return self
 
 
-class Body(Shaped, Surface):
-    shapes = ("box", "sphere", "cylinder", "capsule", "mesh")
+class Shape(Shaped):
+    kinds: ClassVar[tuple[str, ...]] = ("box", "sphere", "cylinder", "capsule", "mesh")
     cylinder: tuple[Positive, Positive] | None = None
     capsule: tuple[Positive, NonNegative] | None = None
+    density: Positive | None = None
+
+
+class Body(Shape, Moving, Surface):
+    kinds = (*Shape.kinds, "shapes")
+    shapes: Annotated[list[Shape], Field(min_length=1)] | None = None
     mass: Positive | None = None
     density: Positive = 1000.0
     inertia: Sizes | tuple[Triple, Triple, Triple] | None = None
@@ -141,8 +150,8 @@ class Body(Shaped, Surface):
         return self
 
 
-class SoftBody(Shaped):
-    shapes = ("box", "sphere", "mesh")
+class SoftBody(Shaped, Moving):
+    kinds = ("box", "sphere", "mesh")
     cell_size: Positive | None = None
     friction: NonNegative | None = None
     material: Literal["neo_hookean"] = "neo_hookean"
@@ -150,6 +159,25 @@ class SoftBody(Shaped):
     poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.45
     density: Positive = 1000.0
     damping: NonNegative = 0.0
+
+
+class Loop(Section):
+    point: tuple[str, str] | None = None
+    weld: tuple[str, str] | None = None
+    anchor: Triple = ORIGIN
+    other_anchor: Triple | None = None
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        return self.point or self.weld or ("", "")
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if (self.point is None) == (self.weld is None):
+            raise ValueError(
+                "give exactly one of point and weld, with the two things that it joins"
+            )
+        return self
 
 
 class Sensor(Section):
@@ -165,6 +193,7 @@ class Scene(Section):
     robots: dict[Name, Robot] = {}
     bodies: dict[Name, Body] = {}
     soft_bodies: dict[Name, SoftBody] = {}
+    loops: dict[Name, Loop] = {}
     sensors: dict[Name, Sensor] = {}
 
     @property

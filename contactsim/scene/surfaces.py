@@ -1,37 +1,70 @@
-"""Surface meshes, which collide as their convex hulls."""
+"""Reads surface meshes, and gives their convex pieces and mass properties."""
 
 import functools
 import logging
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import scipy.spatial
 
 from contactsim.errors import SceneError
+from contactsim.meshes.cache import prepared
+from contactsim.meshes.decomposition import decompose, tolerance_for
+from contactsim.meshes.mass import Bulk, sheet_bulk, solid_bulk
+from contactsim.meshes.surface import OPEN, Surface, areas_of, make_surface, size_of, volume_of
+from contactsim.numerics.compiler import Array
 
+SURFACE_FORMATS = (".stl", ".obj", ".dae", ".ply", ".gltf", ".glb", ".off")
+_LARGE = 10.0  # m
 _log = logging.getLogger(__name__)
 
 
-def read_hull(path: Path, scale: tuple[float, ...]) -> Any:
-    """The convex hull of a mesh file, as a `trimesh.Trimesh`. Do not change it: it is shared."""
-    return _read_hull(path, scale, path.stat().st_mtime_ns)
+def read_triangles(path: Path, scale: tuple[float, ...]) -> Array:
+    """(t, 3, 3), in metres."""
+    triangles = _read_triangles(path, path.stat().st_mtime_ns) * scale
+    if not np.isfinite(triangles).all():
+        raise SceneError(f"{path}: the mesh has a coordinate that is not finite")
+    if len(triangles) == 0 or not areas_of(triangles).sum() > 1e-9 * size_of(triangles) ** 2:
+        raise SceneError(f"{path}: the mesh has no faces with any area")
+    return triangles
 
 
-@functools.lru_cache(maxsize=64)
-def _read_hull(path: Path, scale: tuple[float, ...], modified: int) -> Any:
+@functools.lru_cache(maxsize=16)
+def _read_triangles(path: Path, modified: int) -> Array:
     import trimesh
 
     try:
-        scene = trimesh.load_scene(path)
-        mesh = (scene.convert_units("m") if scene.units else scene).to_mesh()
+        scene = trimesh.load_scene(path, process=False, skip_materials=True)
+        return np.array((scene.convert_units("m") if scene.units else scene).to_mesh().triangles)
     except Exception as error:  # each format's parser has errors of its own
         raise SceneError(f"{path}: cannot be read as a mesh: {error}") from None
-    points = np.asarray(mesh.vertices) * scale
-    try:
-        volume = scipy.spatial.ConvexHull(points).volume
-    except (scipy.spatial.QhullError, ValueError):
-        raise SceneError(f"{path}: the mesh is empty or flat") from None
-    if mesh.is_volume and mesh.volume * abs(np.prod(scale)) < 0.9 * volume:
-        _log.warning("%s is not convex, and collides as its convex hull", path)
-    return trimesh.convex.convex_hull(points)
+
+
+def read_pieces(path: Path, scale: tuple[float, ...], most: int) -> list[Array]:
+    """The corners of each convex piece. A mirrored mesh gets its twin's pieces, mirrored."""
+    triangles = read_triangles(path, tuple(np.abs(scale)))
+    error, *pieces = prepared(path.name, decompose, triangles, np.array(most))
+    if error > 1.5 * tolerance_for(triangles):
+        _log.warning(
+            "%s is too intricate: hollows up to %.1f mm deep are filled", path.name, 1e3 * error
+        )
+    return [piece * np.sign(scale) for piece in pieces]
+
+
+def read_surface(path: Path, scale: tuple[float, ...]) -> Surface:
+    triangles = read_triangles(path, scale)
+    if (size := size_of(triangles)) > _LARGE and scale == (1, 1, 1):
+        _log.warning("%s is %.3g m long; if it is in mm, give it the scale 0.001", path.name, size)
+    return make_surface(triangles)
+
+
+def read_bulk(path: Path, scale: tuple[float, ...]) -> Bulk:
+    surface = read_surface(path, scale)
+    area, thickness = areas_of(surface.triangles).sum(), tolerance_for(surface.triangles)
+    if volume_of(surface.closed) > 1e-3 * area * thickness:
+        if areas_of(surface.caps).sum() > OPEN * area:
+            _log.warning("%s is open: its mass is spread as if its holes were closed", path)
+        bulk = solid_bulk(surface.closed)
+        if np.linalg.eigvalsh(bulk.gyration)[0] > 0:  # it is not, if a shell is inside out
+            return bulk
+    _log.warning("%s holds no volume: its mass is that of a %.2g mm sheet", path, 1e3 * thickness)
+    return sheet_bulk(surface.triangles, thickness)

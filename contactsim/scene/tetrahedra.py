@@ -1,19 +1,25 @@
-"""Tetrahedral meshes: structured ones for boxes and spheres, and those of files."""
+"""Tetrahedral meshes: of boxes and spheres, of filled surfaces, and from files."""
 
 import contextlib
 import io
 import itertools
 import math
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from contactsim.errors import SceneError
+from contactsim.meshes.cache import prepared
+from contactsim.meshes.filling import fill
+from contactsim.meshes.surface import OPEN, areas_of, size_of, volume_of, welded
 from contactsim.numerics.compiler import Array
+from contactsim.scene.surfaces import SURFACE_FORMATS, read_surface
 
 MOST_TETRAHEDRA = 100_000
 _DEFAULT_CELLS = 6  # along the longest side
+_EDGE = 1.3  # cells: about the mean edge of a cell's six tetrahedra
 
 
 class TetMesh(NamedTuple):
@@ -45,7 +51,24 @@ def sphere_mesh(radius: float, cell_size: float | None) -> TetMesh:
     return _oriented(points * swelling * radius, tetrahedra)
 
 
-def read_tetrahedra(path: Path, scale: Array) -> TetMesh:
+def filled_mesh(path: Path, scale: tuple[float, ...], cell_size: float | None) -> TetMesh:
+    """A surface is followed closely enough to keep about 98 % of its volume."""
+    surface = read_surface(path, scale)
+    area, volume = areas_of(surface.triangles).sum(), volume_of(surface.closed)
+    if areas_of(surface.caps).sum() > OPEN * area or volume < 1e-4 * area**1.5:
+        raise SceneError(f"{path}: a soft body needs a closed surface, and this is open or flat")
+    cell_size = cell_size or size_of(surface.triangles) / _DEFAULT_CELLS
+    _check_size(math.ceil(6 * volume / cell_size**3))
+    edge = _EDGE * cell_size
+    lengths = np.array([edge, min(edge / 20, volume / area / 15)])
+    try:
+        return _checked(path, *prepared(path.name, fill, *welded(surface.closed), lengths))
+    except subprocess.CalledProcessError as error:
+        reason = error.stderr.strip().rpartition("\n")[2]
+        raise SceneError(f"{path}: could not be filled with tetrahedra. {reason}") from None
+
+
+def read_tetrahedra(path: Path, scale: tuple[float, ...]) -> TetMesh:
     import meshio
 
     try:
@@ -56,13 +79,21 @@ def read_tetrahedra(path: Path, scale: Array) -> TetMesh:
             f"{path}: cannot be read as a mesh of tetrahedra, such as a .vtk, .vtu or .msh file"
         ) from None
     blocks = [block.data[:, :4] for block in mesh.cells if block.type in ("tetra", "tetra10")]
-    if not blocks:
-        raise SceneError(f"{path}: has no tetrahedra; a soft body needs a volume mesh")
-    used, tetrahedra = np.unique(np.concatenate(blocks), return_inverse=True)
+    if not any(map(len, blocks)):
+        formats = ", ".join(SURFACE_FORMATS)
+        raise SceneError(f"{path}: has no tetrahedra; a surface to fill must be one of {formats}")
+    return _checked(path, mesh.points.astype(float) * scale, np.concatenate(blocks))
+
+
+def _checked(path: Path, points: Array, tetrahedra: Array) -> TetMesh:
+    """Without the points that are not used."""
+    if len(tetrahedra) == 0:
+        raise SceneError(f"{path}: has no tetrahedra")
+    used, tetrahedra = np.unique(tetrahedra, return_inverse=True)
     _check_size(tetrahedra.size // 4)
-    if used[0] < 0 or used[-1] >= len(mesh.points) or not np.isfinite(mesh.points[used]).all():
+    if used[0] < 0 or used[-1] >= len(points) or not np.isfinite(points[used]).all():
         raise SceneError(f"{path}: a tetrahedron uses a point that is missing or not finite")
-    return _oriented(mesh.points[used].astype(float) * scale, tetrahedra.reshape(-1, 4))
+    return _oriented(points[used], tetrahedra.reshape(-1, 4))
 
 
 def _grid(cells: list[int]) -> TetMesh:

@@ -3,7 +3,8 @@
 import logging
 import math
 import xml.etree.ElementTree as ET
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pinocchio as pin
 from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import (
+    MOST_PIECES,
     Description,
     Joint,
     Link,
@@ -19,11 +21,13 @@ from contactsim.scene.description import (
     Solid,
     placement,
 )
-from contactsim.scene.extensions import ignored_tags, read_gazebo, read_initial_positions
+from contactsim.scene.extensions import ignored_tags, read_gazebo, read_interfaces
+from contactsim.scene.mimics import repair_mimics
 from contactsim.scene.xml import attribute, number, read_robot_element, vector
 
 _JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic")
 _SOLID_KINDS = ("box", "sphere", "cylinder", "capsule", "mesh")
+_PIECES_OF_A_ROBOT, _LEAST_PIECES = 1500, 64
 _log = logging.getLogger(__name__)
 
 
@@ -39,14 +43,15 @@ def read_urdf(
         for name, element in _named(robot, "joint"):
             with within(f"joint {name!r}"):
                 joints[name] = _joint(name, element, links)
-        _check_mimics(joints)
+        _share_out_pieces(links.values())
+        joints = repair_mimics(joints)
         return Description(
             text=ET.tostring(robot, "unicode"),
             root=_root(links, joints),
             links=links,
             joints=joints,
             sensors=read_gazebo(robot, links, joints),
-            initial_positions=read_initial_positions(robot),
+            interfaces=read_interfaces(robot, joints),
             ignored=ignored_tags(robot),
         )
 
@@ -100,6 +105,14 @@ def _solid(collision: ET.Element, find: Callable[[str], Path]) -> Solid:
     return Solid(shape.tag, size, _origin(collision))
 
 
+def _share_out_pieces(links: Collection[Link]) -> None:
+    """A robot of many meshes gets fewer pieces for each, to bound the time that it takes."""
+    meshes = sum(solid.path is not None for link in links for solid in link.solids)
+    most = min(max(_PIECES_OF_A_ROBOT // max(meshes, 1), _LEAST_PIECES), MOST_PIECES)
+    for link in links:
+        link.solids = [replace(solid, most_pieces=most) for solid in link.solids]
+
+
 def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
     kind = attribute(element, "type")
     if kind not in _JOINT_KINDS:
@@ -123,6 +136,9 @@ def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
     if min(damping, friction) < 0:
         raise SceneError("its damping or friction is negative")
     effort, speed = number(limit, "effort", 0), number(limit, "velocity", 0)
+    if limit is not None and min(effort, speed) <= 0:
+        unset = " and ".join(k for k, v in (("effort", effort), ("velocity", speed)) if v <= 0)
+        _log.info("joint %r: a limit of zero on its %s is taken as no limit", name, unset)
     return Joint(
         *(name, kind, parent, child, _origin(element), axis / np.linalg.norm(axis), lower, upper),
         effort=effort if effort > 0 else math.inf,  # exporters write 0 for "not given"
@@ -136,18 +152,6 @@ def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
 def _mimic(element: ET.Element) -> Mimic:
     multiplier, offset = number(element, "multiplier", 1), number(element, "offset", 0)
     return Mimic(attribute(element, "joint"), multiplier, offset)
-
-
-def _check_mimics(joints: Mapping[str, Joint]) -> None:
-    moving = Named(
-        "moving joint", {k: joint for k, joint in joints.items() if joint.kind != "fixed"}
-    )
-    for name, joint in moving.items():
-        with within(f"joint {name!r}: mimic"):
-            for _ in moving:
-                joint = moving[joint.mimic.leader] if joint.mimic else joint
-            if joint.mimic:
-                raise SceneError("the joints follow each other in a circle")
 
 
 def _root(links: Mapping[str, Link], joints: Mapping[str, Joint]) -> str:

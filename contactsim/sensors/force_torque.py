@@ -1,15 +1,17 @@
 """Force-torque sensors, on moving and fixed joints alike.
 
-What the child side exerts on the parent is the contact wrench on all the links beyond the joint,
-less what it takes to hold and accelerate them: Σ I (a - g) + v x* I v, over the last step.
+What the child side exerts on the parent is all that contacts, loops and applied wrenches exert on
+the links beyond the joint, less what it takes to hold and accelerate them: Σ I (a - g) + v x* I v,
+over the last step.
 """
 
-from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 import pinocchio as pin
 
-from contactsim.dynamics.tables import State
+from contactsim.dynamics.loop_rows import first_loop_row
+from contactsim.dynamics.tables import ROWS_PER_LOOP, State
 from contactsim.errors import Named, within
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
@@ -17,11 +19,18 @@ from contactsim.scene.description import ForceTorque
 from contactsim.sensors.contacts import Wrench, contact_wrench
 
 
+class World(Protocol):
+    """Where a sensor finds the present model and state."""
+
+    model: Model
+    state: State
+
+
 class ForceTorqueSensor:
     """By default: child on parent, about the joint's origin, in the child link's axes."""
 
-    def __init__(self, model: Model, state: Callable[[], State], child: str, options: ForceTorque):
-        self._model, self._state, self._options = model, state, options
+    def __init__(self, world: World, child: str, options: ForceTorque) -> None:
+        self._world, self._options, model = world, options, world.model
         self._data = model.robots.pinocchio.createData()
         self._child = model.parts[child]
         self._axes = (
@@ -37,7 +46,7 @@ class ForceTorqueSensor:
                 if link.inertia.mass > 0 or link.inertia.inertia.any():
                     others = self._inertias.get(link.frame, pin.Inertia.Zero())
                     self._inertias[link.frame] = others + link.inertia
-        self._beyond = np.array([name in beyond for name in model.parts])
+        self._beyond = beyond
 
     @property
     def force(self) -> Array:
@@ -48,12 +57,21 @@ class ForceTorqueSensor:
         return self.read().torque
 
     def read(self) -> Wrench:
-        model, state, data, options = self._model, self._state(), self._data, self._options
+        model, state, data, options = (
+            self._world.model,
+            self._world.state,
+            self._data,
+            self._options,
+        )
         old, new = state.before.velocity, state.velocity.take(model.mechanism.slot)
         motion = state.before.coordinates, (old + new) / 2, (new - old) / model.scene.timestep
         pin.forwardKinematics(model.robots.pinocchio, data, *motion)
-        contact = contact_wrench(model, state, self._beyond, ~self._beyond, np.zeros(3))
-        total = pin.Force(*contact)
+        beyond = np.array([name in self._beyond for name in model.parts])
+        total = pin.Force(*contact_wrench(model, state, beyond, ~beyond, np.zeros(3)))
+        total += pin.Force(*state.loads["last"][beyond].sum(axis=0))
+        for index, loop in enumerate(model.loops.values()):
+            if sign := (loop.parts[0] in self._beyond) - (loop.parts[1] in self._beyond):
+                total += _loop_wrench(model, state, index) * float(sign)
         for frame, inertia in self._inertias.items():
             pose = data.oMi[frame]
             felt = data.a[frame] - pose.actInv(model.robots.pinocchio.gravity)
@@ -66,19 +84,30 @@ class ForceTorqueSensor:
         return Wrench(reading.linear.copy(), reading.angular.copy())
 
 
-def make_sensors(model: Model, state: Callable[[], State]) -> Named[ForceTorqueSensor]:
-    """The URDFs' sensors, named "robot/sensor", and the scene's."""
-    sensors, children = Named[ForceTorqueSensor]("sensor"), Named[str]("joint")
+def _loop_wrench(model: Model, state: State, index: int) -> pin.Force:
+    """On the loop's first side, about the world's origin."""
+    loop, row = (
+        model.mechanism.loops[index],
+        first_loop_row(model.mechanism) + ROWS_PER_LOOP * index,
+    )
+    frame = state.before.frames[loop["frames"][0]]
+    anchor = pin.SE3(frame["rotation"], frame["position"]) * pin.SE3(
+        loop["rotations"][0], loop["anchors"][0]
+    )
+    return anchor.act(pin.Force(*state.joint_impulse[row : row + 2] / model.scene.timestep))
+
+
+def sensor_sites(model: Model) -> dict[str, tuple[str, ForceTorque]]:
+    """The child link and the options of the URDFs' sensors, as "robot/sensor", and the scene's."""
+    sites, children = {}, Named[str]("joint")
     for robot, description in model.robots.descriptions.items():
         if model.scene.robots[robot].mount:
             children[f"{robot}/mount"] = f"{robot}/{description.root}"
         for name, joint in description.joints.items():
             children[f"{robot}/{name}"] = f"{robot}/{joint.child}"
         for name, options in description.sensors.items():
-            child = children[f"{robot}/{options.joint}"]
-            sensors[f"{robot}/{name}"] = ForceTorqueSensor(model, state, child, options)
+            sites[f"{robot}/{name}"] = children[f"{robot}/{options.joint}"], options
     for name, sensor in model.scene.sensors.items():
         with within(f"sensors.{name}.force_torque"):
-            child = children[sensor.force_torque]
-        sensors[name] = ForceTorqueSensor(model, state, child, ForceTorque(sensor.force_torque))
-    return sensors
+            sites[name] = children[sensor.force_torque], ForceTorque(sensor.force_torque)
+    return sites

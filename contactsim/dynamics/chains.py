@@ -1,0 +1,37 @@
+"""The Jacobian of a frame: a column for each slot between it and its root."""
+
+from contactsim.numerics.compiler import Array, compiled
+from contactsim.numerics.small import ZERO, Mat3, Vec3, cross, diagonal, load, store_mat
+from contactsim.numerics.sparse import BlockMatrix
+
+
+@compiled
+def add_chain(
+    slot: int,
+    point: Vec3,
+    basis: Mat3,
+    angular: bool,
+    parent_slot: Array,
+    axes: Array,
+    first: int,
+    end: int,
+    jacobian: BlockMatrix,
+) -> int:
+    """Add a point's velocity, or the angular one, along `basis` to entries `first` up to `end`.
+
+    Returns the new end. Two links of one robot share blocks, so that their common joints cancel.
+    """
+    while slot >= 0:
+        entry = first
+        while entry < end and jacobian.column[entry] != slot // 3:
+            entry += 1
+        if entry == end:
+            jacobian.column[entry] = slot // 3
+            store_mat(jacobian.value, entry, diagonal(ZERO))
+            end += 1
+        spin = load(axes[slot], 1)
+        column = basis @ (spin if angular else load(axes[slot], 0) + cross(spin, point))
+        for k in range(3):
+            jacobian.value[entry, k, slot % 3] += column[k]
+        slot = parent_slot[slot]
+    return end

@@ -1,0 +1,1 @@
+"""Makes a surface mesh, as scanned or exported, into convex pieces or tetrahedra."""

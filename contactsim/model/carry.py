@@ -1,0 +1,68 @@
+"""Carries a state over to a model that has gained or lost objects."""
+
+import copy
+
+import numpy as np
+
+from contactsim.dynamics.tables import ROWS_PER_JOINT, ROWS_PER_LOOP, State
+from contactsim.model.layout import robot_blocks
+from contactsim.model.model import Model
+from contactsim.numerics.compiler import Array
+
+
+def carry_state(old: Model, state: State, new: Model) -> State:
+    """What is in both goes on as it was, contact forces included. The rest is at its start."""
+    out = copy.deepcopy(new.start)
+    for field in ("coordinates", "commands", "reaction"):
+        getattr(out, field)[:] = getattr(state, field)
+    out.before.coordinates[:], out.before.velocity[:] = state.before[:2]
+
+    places = [_places(old), _places(new)]
+    block, body, frame, part, shape, row = (_matches(*pair) for pair in zip(*places, strict=True))
+    _move(state.velocity, block, out.velocity)
+    _move(state.nodes, block, out.nodes)
+    _move(state.poses, body, out.poses)
+    _move(state.before.frames, frame, out.before.frames)
+    _move(state.slack, shape, out.slack)
+    _move(state.joint_impulse, row, out.joint_impulse)
+    for field in ("force", "torque", "point", "remaining", "last"):
+        _move(state.loads[field], part, out.loads[field])
+
+    contacts = state.contacts.filled().copy()
+    for field, index in (("shape_a", shape), ("shape_b", shape), ("nodes", np.append(block, 0))):
+        contacts[field] = index[contacts[field]]
+    contacts = contacts[(contacts["shape_a"] >= 0) & (contacts["shape_b"] >= 0)]
+    contacts["nodes"] = contacts["nodes"].clip(0)
+    room = np.resize(contacts, len(state.contacts.items))
+    return out._replace(contacts=out.contacts._replace(items=room, used=np.array([len(contacts)])))
+
+
+def _places(model: Model) -> list[list[object]]:
+    """A label for each block, free body, frame, part, shape, and row of a joint or loop."""
+    free = [name for name, body in model.bodies.items() if body.part.frame]
+    nodes = {name: len(body.node_mass) for name, body in model.soft_bodies.items()}
+    shapes = {name: len(part.solids) for name, part in model.parts.items()}
+    shapes |= dict.fromkeys(shapes.keys() & {"ground", *nodes}, 1)
+    joint_rows = range(ROWS_PER_JOINT * len(model.mechanism.joints))
+    return [
+        [*range(robot_blocks(model.robots)), *_numbered(dict.fromkeys(free, 2) | nodes)],
+        [*free],
+        [*range(model.robots.pinocchio.njoints), *free],
+        [*model.parts],
+        _numbered(shapes),
+        [*joint_rows, *_numbered(dict.fromkeys(model.loops, ROWS_PER_LOOP))],
+    ]
+
+
+def _numbered(counts: dict[str, int]) -> list[object]:
+    return [(name, k) for name, count in counts.items() for k in range(count)]
+
+
+def _matches(old: list[object], new: list[object]) -> Array:
+    """The new index of each old one, or -1."""
+    index = {label: i for i, label in enumerate(new)}
+    return np.array([index.get(label, -1) for label in old], int)
+
+
+def _move(source: Array, index: Array, target: Array) -> None:
+    target[index[index >= 0]] = source[index >= 0]

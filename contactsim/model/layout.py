@@ -1,0 +1,116 @@
+"""Gives every robot, body and node its place in the arrays, and fills in the starting state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from contactsim.collision.contacts import make_contact_list
+from contactsim.collision.shapes import SOFT
+from contactsim.dynamics.slack import least_slack
+from contactsim.dynamics.tables import (
+    BODY,
+    FRAME,
+    LOAD,
+    POSITION,
+    ROWS_PER_JOINT,
+    ROWS_PER_LOOP,
+    Before,
+    Mechanism,
+    State,
+)
+from contactsim.model.bodies import RigidBody
+from contactsim.model.parts import Part
+from contactsim.model.robots import Robots, tree_table
+from contactsim.model.soft_bodies import SoftBody
+from contactsim.numerics.compiler import Array
+from contactsim.numerics.small import Vec3
+from contactsim.scene.schema import Scene
+
+_FIRST_CONTACTS = 64  # the room for contacts at the start; it grows as needed
+
+
+def robot_blocks(robots: Robots) -> int:
+    return int(((tree_table(robots)["dofs"] + 2) // 3).sum())
+
+
+def make_mechanism(
+    scene: Scene,
+    robots: Robots,
+    joints: Array,
+    loops: Array,
+    free: Sequence[RigidBody],
+    soft: Sequence[SoftBody],
+) -> Mechanism:
+    """Give every dof its slot, and chain the slots from each frame to its root."""
+    model, trees = robots.pinocchio, tree_table(robots)
+    padding = -trees["dofs"] % 3
+    slot = np.arange(model.nv) + np.repeat(np.cumsum(padding) - padding, trees["dofs"])
+    first_body = robot_blocks(robots)
+    rigid_blocks = first_body + 2 * len(free)
+    bodies = [(first_body + 2 * i, body.mass, body.inertia) for i, body in enumerate(free)]
+    links = [
+        (slot[model.idx_vs[j]], model.nvs[j], model.parents[j]) for j in range(1, model.njoints)
+    ]
+    links += [(3 * block, 6, 0) for block, _, _ in bodies]
+    parent_slot, last_slot = np.arange(3 * rigid_blocks) - 1, [-1]
+    for first, count, parent in links:
+        parent_slot[first] = last_slot[parent]
+        last_slot.append(first + count - 1)
+    return Mechanism(
+        timestep=scene.timestep,
+        gravity=scene.gravity,
+        joints=joints,
+        trees=trees,
+        bodies=np.array(bodies, BODY),
+        loops=loops,
+        slot=slot,
+        parent_slot=parent_slot,
+        last_slot=np.array(last_slot),
+        parent_frame=np.array([0, *(parent for _, _, parent in links)]),
+        node_mass=np.concatenate([np.zeros(rigid_blocks), *(body.node_mass for body in soft)]),
+    )
+
+
+def starting_state(
+    mechanism: Mechanism,
+    robots: Robots,
+    motion: tuple[Array, Array],
+    free: Sequence[RigidBody],
+    soft: Sequence[SoftBody],
+    parts: Sequence[Part],
+    shapes: Array,
+) -> State:
+    """`motion` is the robots' coordinates and speeds."""
+    coordinates, speeds = motion
+    nodes, velocity = (np.zeros((len(mechanism.node_mass), 3)) for _ in range(2))
+    velocity.flat[mechanism.slot] = speeds
+    for block, body in zip(mechanism.bodies["block"], free, strict=True):
+        velocity[block : block + 2] = body.velocity
+    for soft_body in soft:
+        nodes[soft_body.blocks], velocity[soft_body.blocks] = soft_body.position, soft_body.velocity
+    commands = np.full((len(mechanism.joints), 4), np.nan)
+    driven = np.array([joint.driven for joint in robots.joints.values()], bool)
+    commands[driven, POSITION] = coordinates[mechanism.joints["coordinate"][driven]]
+    moves = (shapes["frame"] > 0) | (shapes["kind"] == SOFT)
+    rows = ROWS_PER_JOINT * len(commands) + ROWS_PER_LOOP * len(mechanism.loops)
+    return State(
+        coordinates=coordinates,
+        poses=np.array([body.pose for body in free]).reshape(-1, 7),
+        nodes=nodes,
+        velocity=velocity,
+        commands=commands,
+        loads=_no_loads(parts, soft),
+        joint_impulse=np.zeros((rows, 3)),
+        reaction=np.zeros(len(speeds)),
+        slack=moves * least_slack(mechanism.timestep, Vec3(*mechanism.gravity)),
+        contacts=make_contact_list(_FIRST_CONTACTS),
+        before=Before(coordinates.copy(), speeds, np.zeros(len(mechanism.last_slot), FRAME)),
+    )
+
+
+def _no_loads(parts: Sequence[Part], soft: Sequence[SoftBody]) -> Array:
+    loads = np.zeros(len(parts), LOAD)
+    loads["frame"] = [part.frame for part in parts]
+    for load, body in zip(loads, soft, strict=False):
+        load["first_node"], load["end_node"] = body.blocks.start, body.blocks.stop
+    return loads
