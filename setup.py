@@ -14,6 +14,7 @@ setup(
     packages=find_packages(include=["contactsim*"]),
     python_requires=">=3.11",
     install_requires=[
+        "charset-normalizer>=3",  # trimesh reads text that is not UTF-8 with it
         "meshio>=5.3",
         "numba>=0.60",
         "numpy>=1.26",
@@ -31,10 +32,13 @@ setup(
     extras_require={
         "ros": [
             "ros-rclpy[fastrtps]",
+            "ros-diagnostic-msgs",
             "ros-geometry-msgs",
             "ros-sensor-msgs",
             "ros-std-msgs",
             "ros-std-srvs",
+            "ros-trajectory-msgs",
+            "ros-visualization-msgs",
         ],
         "cuda": ["cupy-cuda13x", *CUDA_COMPILER],
         "dev": [
@@ -47,7 +51,7 @@ setup(
             "types-PyYAML",
             *CUDA_COMPILER,
         ],
-        "bench": ["mujoco"],
+        "bench": ["example-robot-data", "mujoco"],
     },
     entry_points={
         "console_scripts": [

@@ -164,8 +164,23 @@ def test_surface_is_filled_to_its_cell_size(tmp_path, cell_size):
     block = {"mesh": save(tmp_path, boxes([([0.08, 0.06, 0.04], 0)])), "cell_size": cell_size}
     body = Simulation({"soft_bodies": {"block": block}}).soft_bodies["block"]
     edges = np.linalg.norm(np.diff(body.vertices[body.tetrahedra], axis=1), axis=2)
-    assert np.median(edges) == approx(cell_size, rel=0.3)
+    assert np.median(edges) == approx(1.2 * cell_size, rel=0.2)  # as in a box's own mesh
     assert body.volume == approx(0.08 * 0.06 * 0.04, rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "resave"),
+    [
+        ("obj", lambda text: text[text.index("v ") :].encode("utf-8-sig")),
+        ("obj", lambda text: text.replace(" ", "\t").replace("\n", "\r\n  ").encode()),
+        ("obj", lambda text: f"# pièce\nmtllib gone.mtl\n{text}".encode("cp1252")),
+        ("stl_ascii", lambda text: text.replace("solid", "solid pièce", 1).encode("cp1252")),
+    ],
+)
+def test_text_mesh_as_people_save_it(tmp_path, suffix, resave):
+    path = tmp_path / f"brick.{suffix[:3].upper()}"
+    path.write_bytes(resave(trimesh.creation.box([0.06, 0.04, 0.02]).export(file_type=suffix)))
+    assert Simulation({"bodies": {"brick": {"mesh": path}}}).bodies["brick"].mass == approx(0.048)
 
 
 def test_open_surface_cannot_be_filled(tmp_path):

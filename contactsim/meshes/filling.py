@@ -37,7 +37,7 @@ def _main() -> None:
     diagonal = np.linalg.norm(np.ptp(points, axis=0))
     edge, envelope = lengths / diagonal
     mesher = wildmeshing.Tetrahedralizer(
-        max_its=_MOST_PASSES, max_threads=1, epsilon=envelope, edge_length_r=edge, coarsen=False
+        max_its=_MOST_PASSES, max_threads=1, epsilon=envelope, edge_length_r=edge, coarsen=True
     )
     mesher.set_mesh(points / diagonal, faces)  # its thresholds suit a size near one
     mesher.tetrahedralize()

@@ -8,7 +8,7 @@ import numpy as np
 
 from contactsim.errors import Named, within
 from contactsim.model.bodies import RigidBody, build_body
-from contactsim.model.drives import set_gains, set_rotor_inertia
+from contactsim.model.drives import set_gains, set_rotor_inertia, warn_of_weak_drives
 from contactsim.model.geometry import build_geometry
 from contactsim.model.layout import make_mechanism, robot_blocks, starting_state
 from contactsim.model.loops import Loop, build_loops, loop_table
@@ -34,6 +34,8 @@ def build_model(loaded: LoadedScene) -> Model:
     poses = sample_poses(coordinates, joints)
     set_rotor_inertia(robots, coordinates)
     set_gains(robots, poses, joints)
+    if not loops:
+        warn_of_weak_drives(robots, coordinates, joints)
 
     model = _put_together(scene, robots, joints, (coordinates, speeds), bodies, soft, loops)
     _ignore_collisions(model, strict=True)

@@ -9,7 +9,7 @@ import pinocchio as pin
 from contactsim.model.robots import Robots
 from contactsim.numerics.compiler import Array
 
-_SAG = 3e-4  # rad under the robot's own weight, in the worst pose
+_SAG = 3e-4  # rad under the robot's own weight, in the worst pose, or under dry friction
 _FULL_EFFORT_ERROR = 0.02  # rad of error at which a drive gives all that it has
 _LONG_MOVE = 1.0  # rad: a step of the target that should not overshoot
 _METRES_PER_RADIAN = 0.1  # turns those three into lengths, for prismatic joints
@@ -47,7 +47,11 @@ def set_gains(robots: Robots, poses: Array, joints: Array) -> None:
         stiffness = joint.scene.stiffness
         if stiffness is None:
             strong = effort / (_FULL_EFFORT_ERROR * unit) if math.isfinite(effort) else 0.0
-            stiffness = max(load / (_SAG * unit), strong, inertia * _LEAST_FREQUENCY**2)
+            stiffness = max(
+                max(load, joint.urdf.friction) / (_SAG * unit),
+                strong,
+                inertia * _LEAST_FREQUENCY**2,
+            )
         damping = joint.scene.damping
         if damping is None:
             # A saturated drive must start to brake at a distance v²/2a: v times this lag.
@@ -55,6 +59,22 @@ def set_gains(robots: Robots, poses: Array, joints: Array) -> None:
             braking = math.sqrt(move * inertia / effort) / 2
             damping = max(2 * math.sqrt(stiffness * inertia), stiffness * max(braking, _LEAST_LAG))
         row["drive_stiffness"], row["drive_damping"] = stiffness, damping
+
+
+def warn_of_weak_drives(robots: Robots, start: Array, joints: Array) -> None:
+    """For fixed robots. Such a drive is not made stronger: the robot sags, as it says it would."""
+    model = robots.pinocchio
+    if robots.bases or model.nv == 0:
+        return
+    load = pin.computeGeneralizedGravity(model, model.createData(), start)[joints["dof"]]
+    load += joints["spring"] * (start[joints["coordinate"]] - joints["rest"])
+    follows = joints["leader"] >= 0
+    np.add.at(load, joints["leader"][follows], (joints["multiplier"] * load)[follows])
+    for (name, joint), needed in zip(robots.joints.items(), load, strict=True):
+        on_stop = joint.start == (joint.urdf.lower if needed > 0 else joint.urdf.upper)
+        if joint.driven and not on_stop and abs(needed) > joint.urdf.effort + joint.urdf.friction:
+            message = "joint %r will sag: its load is %.3g, and its effort limit %.3g"
+            _log.warning(message, name, abs(needed), joint.urdf.effort)
 
 
 def _worst_case(model: pin.Model, poses: Array, joints: Array) -> tuple[Array, Array]:

@@ -28,12 +28,18 @@ class Solid:
     most_pieces: int = MOST_PIECES  # that a mesh is cut into
 
 
+class Visual(NamedTuple):
+    solid: Solid
+    colour: tuple[float, ...] | None  # red, green, blue and opacity, from 0 to 1
+
+
 @dataclass
 class Link:
     name: str
     inertia: pin.Inertia
     solids: list[Solid]
     friction: float | None = None
+    visuals: list[Visual] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Reads surface meshes, and gives their convex pieces and mass properties."""
 
 import functools
+import io
 import logging
 from pathlib import Path
 
@@ -33,10 +34,19 @@ def _read_triangles(path: Path, modified: int) -> Array:
     import trimesh
 
     try:
-        scene = trimesh.load_scene(path, process=False, skip_materials=True)
+        source = _tidied(path) if path.suffix.lower() == ".obj" else path
+        scene = trimesh.load_scene(
+            source, path.suffix[1:].lower(), process=False, skip_materials=True
+        )
         return np.array((scene.convert_units("m") if scene.units else scene).to_mesh().triangles)
     except Exception as error:  # each format's parser has errors of its own
         raise SceneError(f"{path}: cannot be read as a mesh: {error}") from None
+
+
+def _tidied(path: Path) -> io.StringIO:
+    """trimesh misses the lines of an OBJ file that follow a byte order mark, an indent or a tab."""
+    lines = path.read_text("utf-8-sig", errors="replace").split("\n")
+    return io.StringIO("\n".join(" ".join(line.split()) for line in lines))
 
 
 def read_pieces(path: Path, scale: tuple[float, ...], most: int) -> list[Array]:

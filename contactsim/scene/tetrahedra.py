@@ -19,7 +19,6 @@ from contactsim.scene.surfaces import SURFACE_FORMATS, read_surface
 
 MOST_TETRAHEDRA = 100_000
 _DEFAULT_CELLS = 6  # along the longest side
-_EDGE = 1.3  # cells: about the mean edge of a cell's six tetrahedra
 
 
 class TetMesh(NamedTuple):
@@ -59,8 +58,7 @@ def filled_mesh(path: Path, scale: tuple[float, ...], cell_size: float | None) -
         raise SceneError(f"{path}: a soft body needs a closed surface, and this is open or flat")
     cell_size = cell_size or size_of(surface.triangles) / _DEFAULT_CELLS
     _check_size(math.ceil(6 * volume / cell_size**3))
-    edge = _EDGE * cell_size
-    lengths = np.array([edge, min(edge / 20, volume / area / 15)])
+    lengths = np.array([cell_size, min(cell_size / 15, volume / area / 15)])
     try:
         return _checked(path, *prepared(path.name, fill, *welded(surface.closed), lengths))
     except subprocess.CalledProcessError as error:

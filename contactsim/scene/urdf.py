@@ -1,10 +1,10 @@
 """Reads a URDF into a `Description`. What is wrong with it is an error that names the place."""
 
+import functools
 import logging
 import math
 import xml.etree.ElementTree as ET
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +13,17 @@ import pinocchio as pin
 from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import (
-    MOST_PIECES,
     Description,
     Joint,
     Link,
     Mimic,
-    Solid,
-    placement,
 )
 from contactsim.scene.extensions import ignored_tags, read_gazebo, read_interfaces
 from contactsim.scene.mimics import repair_mimics
-from contactsim.scene.xml import attribute, number, read_robot_element, vector
+from contactsim.scene.solids import read_solid, read_visuals, share_out_pieces
+from contactsim.scene.xml import attribute, number, origin, read_robot_element, vector
 
 _JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic")
-_SOLID_KINDS = ("box", "sphere", "cylinder", "capsule", "mesh")
-_PIECES_OF_A_ROBOT, _LEAST_PIECES = 1500, 64
 _log = logging.getLogger(__name__)
 
 
@@ -36,14 +32,16 @@ def read_urdf(
 ) -> Description:
     with within(path):
         robot = read_robot_element(path, arguments, packages)
+        find = functools.partial(find_file, folder=path.parent, packages=packages)
         links, joints = Named[Link]("link"), Named[Joint]("joint")
         for name, element in _named(robot, "link"):
             with within(f"link {name!r}"):
-                links[name] = _link(name, element, lambda f: find_file(f, path.parent, packages))
+                links[name] = _link(name, element, find)
         for name, element in _named(robot, "joint"):
             with within(f"joint {name!r}"):
                 joints[name] = _joint(name, element, links)
-        _share_out_pieces(links.values())
+        share_out_pieces(links.values())
+        read_visuals(robot, links, find)
         joints = repair_mimics(joints)
         return Description(
             text=ET.tostring(robot, "unicode"),
@@ -65,13 +63,8 @@ def _named(robot: ET.Element, tag: str) -> Iterator[tuple[str, ET.Element]]:
         yield name, element
 
 
-def _origin(parent: ET.Element) -> pin.SE3:
-    origin = parent.find("origin")
-    return placement(vector(origin, "xyz", "0 0 0"), vector(origin, "rpy", "0 0 0"))
-
-
 def _link(name: str, element: ET.Element, find: Callable[[str], Path]) -> Link:
-    solids = [_solid(collision, find) for collision in element.findall("collision")]
+    solids = [read_solid(collision, find) for collision in element.findall("collision")]
     inertial = element.find("inertial")
     if inertial is None:
         return Link(name, pin.Inertia.Zero(), solids)
@@ -85,32 +78,7 @@ def _link(name: str, element: ET.Element, find: Callable[[str], Path]) -> Link:
     if moments[0] < -1e-9 * moments[2]:
         _log.warning("link %r: a negative moment of inertia was raised to zero", name)
         tensor = axes @ np.diag(moments.clip(0)) @ axes.T
-    return Link(name, _origin(inertial).act(pin.Inertia(mass, np.zeros(3), tensor)), solids)
-
-
-def _solid(collision: ET.Element, find: Callable[[str], Path]) -> Solid:
-    shape = collision.find("geometry/*")
-    if shape is None or shape.tag not in _SOLID_KINDS:
-        raise UnknownNameError("collision geometry", getattr(shape, "tag", ""), _SOLID_KINDS)
-    if shape.tag == "mesh":
-        path = find(attribute(shape, "filename"))
-        return Solid("mesh", vector(shape, "scale", "1 1 1"), _origin(collision), path)
-    if shape.tag == "box":
-        size = vector(shape, "size")
-    else:
-        keys = ("radius",) if shape.tag == "sphere" else ("radius", "length")
-        size = tuple(number(shape, key) for key in keys)
-    if min(size) < 0:
-        raise SceneError(f"its {shape.tag} has a negative size: {size}")
-    return Solid(shape.tag, size, _origin(collision))
-
-
-def _share_out_pieces(links: Collection[Link]) -> None:
-    """A robot of many meshes gets fewer pieces for each, to bound the time that it takes."""
-    meshes = sum(solid.path is not None for link in links for solid in link.solids)
-    most = min(max(_PIECES_OF_A_ROBOT // max(meshes, 1), _LEAST_PIECES), MOST_PIECES)
-    for link in links:
-        link.solids = [replace(solid, most_pieces=most) for solid in link.solids]
+    return Link(name, origin(inertial).act(pin.Inertia(mass, np.zeros(3), tensor)), solids)
 
 
 def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
@@ -119,7 +87,7 @@ def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
         raise UnknownNameError("joint type", kind, _JOINT_KINDS)
     parent, child = (links[attribute(element.find(e), "link", e)].name for e in ("parent", "child"))
     if kind == "fixed":
-        return Joint(name, kind, parent, child, _origin(element))
+        return Joint(name, kind, parent, child, origin(element))
     axis = np.array(vector(element.find("axis"), "xyz", "1 0 0"))
     if not axis.any():
         raise SceneError("its axis is zero")
@@ -140,7 +108,7 @@ def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
         unset = " and ".join(k for k, v in (("effort", effort), ("velocity", speed)) if v <= 0)
         _log.info("joint %r: a limit of zero on its %s is taken as no limit", name, unset)
     return Joint(
-        *(name, kind, parent, child, _origin(element), axis / np.linalg.norm(axis), lower, upper),
+        *(name, kind, parent, child, origin(element), axis / np.linalg.norm(axis), lower, upper),
         effort=effort if effort > 0 else math.inf,  # exporters write 0 for "not given"
         speed=speed if speed > 0 else math.inf,
         damping=damping,

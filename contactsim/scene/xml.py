@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from unittest import mock
 
+import pinocchio as pin
+
 from contactsim.errors import SceneError
 from contactsim.scene.assets import find_package
+from contactsim.scene.description import placement
 
 
 def read_robot_element(
@@ -65,6 +68,11 @@ def numbers(text: str, count: int, what: str) -> tuple[float, ...]:
 
 def vector(element: ET.Element | None, name: str, default: str | None = None) -> tuple[float, ...]:
     return _read(element, name, default, 3)
+
+
+def origin(parent: ET.Element) -> pin.SE3:
+    element = parent.find("origin")
+    return placement(vector(element, "xyz", "0 0 0"), vector(element, "rpy", "0 0 0"))
 
 
 def number(element: ET.Element | None, name: str, default: float | None = None) -> float:
