@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
@@ -42,6 +42,7 @@ class Snapshot:
     memories: tuple[object, object]  # of the step's solver, and of the projection's
     report: Report
     model: Model | None = None  # if objects have been added or removed
+    devices: Any = field(default_factory=lambda: ({}, {}))  # sensors' memories; commands under way
 
 
 class Engine:
@@ -88,6 +89,12 @@ class Engine:
     def time(self) -> float:
         return self.steps * self.model.scene.timestep
 
+    @property
+    def out_of_time(self) -> bool:
+        """Whether the last step's solver was stopped by its time budget."""
+        options, (iterations, _, converged) = self.model.scene.solver, self.report
+        return bool(options.time_budget) and not converged and iterations < options.max_iterations
+
     def snapshot(self) -> Snapshot:
         memories = self._solver.remember(), self._projector.remember()
         model = None if self.model is self._first_model else self.model
@@ -107,6 +114,11 @@ class Engine:
         self.steps, self.report = saved.steps, saved.report
         self.locate()
 
+    def reserve(self, contacts: int) -> None:
+        """Make room now, so that no step has to."""
+        if contacts > len(self.state.contacts.items):
+            self._make_room(contacts)
+
     def change_model(self, model: Model) -> None:
         """Go on with one that has gained or lost objects."""
         self._take_up(model, carry_state(self.model, self.state, model))
@@ -115,6 +127,7 @@ class Engine:
         self.model, self.state = model, state
         self.geometry, self.motion = model.geometry.movable(), make_motion(model.mechanism)
         self._robots = RobotDynamics(model.robots.pinocchio, model.mechanism.slot, state)
+        self.terms = self._robots.terms
         self._make_room(len(state.contacts.items))
         self.locate()
         fresh = ~state.before.frames["rotation"].any(axis=(1, 2))
@@ -134,7 +147,7 @@ class Engine:
         kept = self.state.contacts._replace(items=np.resize(self.state.contacts.items, contacts))
         state = self.state = self.state._replace(contacts=kept)
         found = self._found = make_contact_list(contacts)
-        terms, motion, shapes = self._robots.terms, self.motion, self.geometry.shapes
+        terms, motion, shapes = self.terms, self.motion, self.geometry.shapes
         problem = make_problem(mechanism, model.elements, model.soft_start, state.nodes, contacts)
         projection, midpoint = make_projection(problem), make_midpoint(mechanism)
         self.problem = problem
@@ -172,6 +185,7 @@ class Engine:
             self._displace = DISPLACE.bind(mechanism, projection.velocity, state)
 
     def _make_solver(self, problem: Problem, settings: Settings) -> Solver:
+        settings = settings._replace(time_budget=self.model.scene.solver.time_budget or math.inf)
         if self._device == "cuda":
             from contactsim.cuda.newton import CudaNewton
 

@@ -1,5 +1,6 @@
 """The public object."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Mapping
@@ -21,7 +22,8 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene.load import LoadedScene, Source, load_scene
 from contactsim.scene.schema import Device, Scene
 from contactsim.sensors.contacts import Contacts, Wrench, contact_wrench, penetration
-from contactsim.sensors.force_torque import ForceTorqueSensor, sensor_sites
+from contactsim.sensors.force_torque import sensor_sites
+from contactsim.sensors.sensor import Sensor
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Stats:
     converged: bool  # if not, the step took the solver's best iterate
     penetration: float  # m, the deepest overlap at its start
     times: dict[str, float]  # s of wall time, by stage
+    out_of_time: bool = False  # whether it was the time budget that kept it from converging
 
 
 class Simulation:
@@ -50,12 +53,12 @@ class Simulation:
             model = build_model(loaded)
             sites = sensor_sites(model)
         engine = self.engine = Engine(model, self.device)
-        self.sensors = Named(
-            "sensor", {n: ForceTorqueSensor(engine, *at) for n, at in sites.items()}
-        )
+        self.sensors = Named("sensor", {n: Sensor(n, engine, site) for n, site in sites.items()})
         self.robots = Named("robot", {name: Robot(name, engine) for name in self.scene.robots})
         self.bodies, self.soft_bodies = Named[Body]("body"), Named[SoftBody]("soft body")
         self._list_objects()
+        self._delayed = [robot for robot in self.robots.values() if robot.transmission]
+        self._imperfect = [s for s in self.sensors.values() if s.memory.imperfections]
         self._start = self.snapshot()
 
     @property
@@ -67,7 +70,11 @@ class Simulation:
         if count < 0:
             raise SceneError(f"cannot take {count} steps")
         for _ in range(count):
+            for robot in self._delayed:
+                robot.deliver()
             self.engine.step()
+            for sensor in self._imperfect:
+                sensor.update()
 
     @property
     def time(self) -> float:
@@ -81,7 +88,9 @@ class Simulation:
     def stats(self) -> Stats:
         spans = (end - start for start, end in itertools.pairwise(self.engine.clock))
         times = dict(zip(STAGES, spans, strict=True))
-        return Stats(*self.engine.report, penetration(self.engine.state), times)
+        return Stats(
+            *self.engine.report, penetration(self.engine.state), times, self.engine.out_of_time
+        )
 
     def contact_wrench(self, name: str, against: str | None = None) -> Wrench:
         """What `against`, or else everything, exerted on `name` in the last step.
@@ -124,10 +133,17 @@ class Simulation:
         self._change(replace(self._loaded, scene=self.scene).without(name))
 
     def snapshot(self) -> Snapshot:
-        return self.engine.snapshot()
+        memories = {name: sensor.memory for name, sensor in self.sensors.items()}
+        lines = {robot.name: robot.transmission for robot in self._delayed}
+        return replace(self.engine.snapshot(), devices=copy.deepcopy((memories, lines)))
 
     def restore(self, snapshot: Snapshot) -> None:
         self.engine.restore(snapshot)
+        memories, lines = copy.deepcopy(snapshot.devices)
+        for name, sensor in self.sensors.items():
+            sensor.memory = memories.get(name, sensor.memory)
+        for robot in self._delayed:
+            robot.transmission = lines.get(robot.name, robot.transmission)
         self._list_objects()
 
     def reset(self) -> None:

@@ -3,17 +3,34 @@
 ros2 launch contactsim sim.launch.py scene:=tomato mode:=realtime
 """
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+import os
+import tempfile
+
+import yaml
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.conditions import evaluate_condition_expression
+from launch.event_handlers import OnShutdown
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from contactsim.channels.names import topic
 from contactsim.ros.frames import RobotFrames, robot_frames
-from launch import LaunchContext, LaunchDescription
+from contactsim.scene.assets import share_folder
+from launch import Action, LaunchContext, LaunchDescription
 
-ARGUMENTS = {
+PARAMETERS = {
     "scene": ("tomato", "A scene file, a URDF or xacro, or a bundled scene's name"),
-    "mode": ("realtime", "realtime or fast"),
+    "mode": ("realtime", "realtime, fast or lockstep"),
     "device": ("", "cpu or cuda; empty for the scene's own"),
+    "record": ("", "A new folder for a rosbag2; empty for none"),
+    "joy_mapping": ("", "A file like config/teleop/joy.yaml"),
+}
+ARGUMENTS = PARAMETERS | {
+    "namespace": ("", "Of all the nodes"),
+    "view": ("false", "Serve the live view to a browser"),
+    "rviz": ("false", "Start RViz"),
+    "rviz_config": ("", "Its file; empty for one that shows the scene's robots"),
 }
 
 
@@ -25,22 +42,69 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])
 
 
-def nodes(context: LaunchContext) -> list[Node]:
-    values = {name: context.launch_configurations[name] for name in ARGUMENTS}
+def nodes(context: LaunchContext) -> list[Action]:
+    given = context.launch_configurations
+    view, rviz = (
+        evaluate_condition_expression(context, [LaunchConfiguration(name)])
+        for name in ("view", "rviz")
+    )
+    texts = {name: ParameterValue(given[name], value_type=str) for name in PARAMETERS}
     simulator = Node(
         package="contactsim",
         executable="contactsim_node",
-        parameters=[
-            {name: ParameterValue(value, value_type=str) for name, value in values.items()}
-        ],
+        namespace=given["namespace"],
+        parameters=[texts | {"view": view}],
         output="screen",
         on_exit=Shutdown(),
     )
-    return [simulator, *(node for robot in robot_frames(values["scene"]) for node in tf(robot))]
+    robots = robot_frames(given["scene"])
+    return [
+        simulator,
+        *(node for robot in robots for node in tf(robot, given["namespace"])),
+        *(display(robots, given["namespace"], given["rviz_config"]) if rviz else []),
+    ]
 
 
-def tf(robot: RobotFrames) -> list[Node]:
+def display(robots: list[RobotFrames], namespace: str, file: str) -> list[Action]:
+    """RViz, by default with the bundled configuration and a model for each robot."""
+    cleanup = []
+    if not file:
+        config = yaml.safe_load((share_folder() / "config" / "rviz" / "sim.rviz").read_bytes())
+        for robot in robots:
+            source = {
+                "Value": topic(robot.namespace, "robot_description"),
+                "Durability Policy": "Transient Local",
+            }
+            model = {"Description Topic": source, "TF Prefix": robot.prefix.rstrip("/")}
+            config["Visualization Manager"]["Displays"].append(
+                {
+                    "Class": "rviz_default_plugins/RobotModel",
+                    "Name": robot.root,
+                    "Enabled": True,
+                    **model,
+                }
+            )
+        with tempfile.NamedTemporaryFile("w", suffix=".rviz", delete=False) as stream:
+            yaml.safe_dump(config, stream)
+        file = stream.name
+        cleanup.append(
+            RegisterEventHandler(
+                OnShutdown(on_shutdown=lambda *_: os.remove(file), handle_once=True)
+            )
+        )
+    rviz = Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=namespace,
+        arguments=["-d", file],
+        parameters=[{"use_sim_time": True}],
+    )
+    return [*cleanup, rviz]
+
+
+def tf(robot: RobotFrames, namespace: str) -> list[Node]:
     """The nodes that publish a robot's links, and its place if that is fixed."""
+    namespace = "/" + topic(namespace, robot.namespace)
     parameters = {
         "robot_description": ParameterValue(robot.urdf, value_type=str),
         "frame_prefix": ParameterValue(robot.prefix, value_type=str),
@@ -49,7 +113,7 @@ def tf(robot: RobotFrames) -> list[Node]:
     links = Node(
         package="robot_state_publisher",
         executable="robot_state_publisher",
-        namespace=robot.namespace,
+        namespace=namespace,
         parameters=[parameters],
     )
     if robot.parent is None:
@@ -59,7 +123,7 @@ def tf(robot: RobotFrames) -> list[Node]:
     base = Node(
         package="tf2_ros",
         executable="static_transform_publisher",
-        namespace=robot.namespace,
+        namespace=namespace,
         arguments=[str(word) for pair in zip(names, values, strict=True) for word in pair],
     )
     return [links, base]

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from contactsim import Simulation
 from contactsim.control.weighing import Readings, Weighing
@@ -84,6 +85,21 @@ def lift_until(sim, until, squeeze, watch=None):
 def between_fingers(sim):
     hand = sim.robots["hand"]
     return (hand.link_pose("left_finger").position + hand.link_pose("right_finger").position) / 2
+
+
+def tomato_scene(timestep, **arm):
+    """The bundled scene as a dictionary, with absolute paths and more keys for the arm."""
+    folder = GRIPPER.parents[1] / "config"
+    scene = yaml.safe_load((folder / "tomato.yaml").read_text())
+    for robot in scene["robots"].values():
+        robot["urdf"] = str(folder / robot["urdf"])
+    scene["robots"]["arm"] |= arm
+    return scene | {"timestep": timestep}
+
+
+def saved(folder, scene):
+    (folder / "scene.yaml").write_text(yaml.dump(scene))
+    return folder / "scene.yaml"
 
 
 def weigh_tomato(sim, watch=None):

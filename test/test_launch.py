@@ -1,10 +1,12 @@
-"""The launch file. The wheels of ROS have no launch system, so only an installation runs it."""
+"""The launch files. The wheels of ROS have no launch system, so only an installation runs them."""
 
-import sys
+import contextlib
 
 import pytest
 import scenes
+from pytest import approx
 
+from contactsim.recording.reader import read_recording
 from contactsim.ros.frames import robot_frames
 
 
@@ -22,27 +24,71 @@ def test_robots_that_share_link_names_get_prefixes():
     assert (b.namespace, b.root, b.parent) == ("x/y", "b/base", "a/palm")
 
 
-def test_launch_starts_the_node_and_the_state_publishers(compiled, tmp_path):
-    pytest.importorskip("launch_ros", reason="needs an installation of ROS 2")
-    from ament_index_python import get_packages_with_prefixes
+@contextlib.contextmanager
+def launched(folder, file, packages, *arguments):
+    ament = pytest.importorskip("ament_index_python")
+    needed = {"contactsim", "ros2launch", "robot_state_publisher", "tf2_ros", *packages}
+    if missing := needed - ament.get_packages_with_prefixes().keys():
+        pytest.skip(f"needs a sourced ROS 2 workspace with {', '.join(sorted(missing))}")
     from ros_peer import running
-    from sensor_msgs.msg import JointState
 
-    if (
-        not {"contactsim", "robot_state_publisher", "tf2_ros"}
-        <= get_packages_with_prefixes().keys()
-    ):
-        pytest.skip("needs a sourced workspace with contactsim, robot_state_publisher and tf2_ros")
-    code = """if True:
-        import launch, sys
-        service = launch.LaunchService(noninteractive=True)
-        service.include_launch_description(launch.LaunchDescription([
-            launch.actions.IncludeLaunchDescription(
-                launch.launch_description_sources.PythonLaunchDescriptionSource(sys.argv[1]))]))
-        sys.exit(service.run())
-    """
-    path = scenes.DATA.parents[1] / "launch" / "sim.launch.py"
-    with running([sys.executable, "-c", code, path], tmp_path, namespaced=False) as peer:
-        assert "elbow" in peer.listen(JointState, "arm/joint_states")[0].name
-        expected = {("robot_state_publisher", "/arm"), ("robot_state_publisher", "/scale")}
-        peer.wait_for(lambda: expected <= set(peer.node.get_node_names_and_namespaces()))
+    command = ["ros2", "launch", "--noninteractive", "contactsim", file, *arguments]
+    with running(command, folder, namespaced=False) as peer:
+        yield peer
+
+
+def test_tf_has_links_and_objects_across_a_reset(compiled, tmp_path):
+    arguments = "namespace:=cell", f"record:={tmp_path / 'bag'}"
+    with launched(tmp_path, "sim.launch.py", [], *arguments) as peer:
+        import tf2_ros
+
+        buffer = tf2_ros.Buffer()
+        tf2_ros.TransformListener(buffer, peer.node)
+
+        def seen():
+            found = buffer.lookup_transform("tomato", "grasp_point", tf2_ros.Time())
+            return found.header.stamp.sec, found.transform.translation.z
+
+        peer.wait_for(lambda: buffer.can_transform("tomato", "grasp_point", tf2_ros.Time()))
+        peer.call("cell/contactsim/reset")
+        before = seen()[0]
+        peer.wait_for(lambda: seen()[0] > before + 1)
+        assert seen()[1] == approx(0.249, abs=2e-3) and "TF_" not in peer.log.read_text()
+    assert "/cell/arm/joint_states" in read_recording(tmp_path / "bag").positions
+
+
+def test_teleoperation_of_a_bare_xacro(compiled, tmp_path):
+    scene = f"scene:={scenes.GRIPPER}"
+    with launched(tmp_path, "teleop.launch.py", [], scene, "joy:=false") as peer:
+        from sensor_msgs.msg import JointState, Joy
+
+        states = peer.listen(JointState, "joint_states")
+        peer.send("joy", Joy(axes=[0.0, 0.0, 0.0, 0.0, 1.0], buttons=[0, 0, 0, 0, 1]))
+        peer.wait_for(lambda: states[-1].position[0] > 0.05)
+        peer.wait_for_log("The view is at http://127.0.0.1")
+
+
+def test_ros2_control_drives_the_arm_and_survives_a_reset(compiled, tmp_path):
+    packages = ["controller_manager", "topic_based_ros2_control", "joint_trajectory_controller"]
+    with launched(tmp_path, "ros2_control.launch.py", packages) as peer:
+        from builtin_interfaces.msg import Duration
+        from control_msgs.action import FollowJointTrajectory, GripperCommand
+        from control_msgs.msg import GripperCommand as Grip
+        from sensor_msgs.msg import JointState
+        from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+        states = peer.listen(JointState, "arm/joint_states")
+        peer.wait_for(lambda: peer.log.read_text().count("Configured and activated") == 3)
+        assert states[-1].position[:3] == approx([0, 0.3, 1.6], abs=2e-3)
+        follow = peer.action(FollowJointTrajectory, "arm_controller/follow_joint_trajectory")
+        for pan in (0.4, -0.2):
+            goal = [pan, 0.2, 1.5, 0.0, 1.2, 0.3]
+            point = JointTrajectoryPoint(positions=goal, time_from_start=Duration(sec=1))
+            handle = follow(
+                trajectory=JointTrajectory(joint_names=states[-1].name[:6], points=[point])
+            )
+            assert peer.result(handle.get_result_async()).result.error_code == 0
+            peer.wait_for(lambda goal=goal: states[-1].position[:6] == approx(goal, abs=2e-3))
+            peer.call("reset")
+        grip = peer.action(GripperCommand, "gripper_controller/gripper_cmd")
+        assert peer.result(grip(command=Grip(position=0.01)).get_result_async()).result.reached_goal

@@ -13,7 +13,7 @@ pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from ros_peer import running, seconds
+from ros_peer import NODE, running, seconds
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -21,7 +21,6 @@ from std_msgs.msg import String
 from contactsim.ros.names import topic
 
 pytestmark = pytest.mark.usefixtures("compiled")
-NODE = [sys.executable, "-m", "contactsim", "node"]
 
 
 @pytest.fixture
@@ -109,7 +108,7 @@ def test_malformed_commands_are_logged_and_dropped(scene, tmp_path):
         states = peer.listen(JointState, "hand/joint_states")
         for text, fields in malformed.items():
             peer.command("hand/joint_commands", **fields)
-            peer.wait_for(lambda text=text: text in peer.log.read_text())
+            peer.wait_for_log(text)
         peer.command("hand/joint_commands", name=["left"], position=[-0.01])
         peer.wait_for(lambda: states[-1].position[1] < -0.009)
         assert states[-1].position[0] == approx(0, abs=0.001)

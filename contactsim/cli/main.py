@@ -5,6 +5,7 @@ import importlib.util
 import logging
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,43 +23,110 @@ Scene = Annotated[
     str, typer.Argument(help="A scene file, a URDF or xacro, or a bundled scene's name.")
 ]
 Device = Annotated[str | None, typer.Option(help="cpu or cuda. By default, the scene's.")]
-Mode = Annotated[str, typer.Option(help="realtime, or fast: as fast as it can.")]
+View = Annotated[
+    bool, typer.Option("--view", help="Serve a live view to a browser on this machine.")
+]
+Record = Annotated[str, typer.Option(help="Write a rosbag2 to this new folder.", metavar="FOLDER")]
+Port = Annotated[int, typer.Option(help="Of the view. If it is taken, the next free one is used.")]
+_FOR_EVER = 1e9  # s
 
 
 @app.command()
-def demo(device: Device = None, mode: Mode = "fast") -> None:
+def demo(
+    device: Device = None,
+    mode: Annotated[
+        str, typer.Option(help="realtime or fast. By default fast, unless with --view.")
+    ] = "",
+    view: View = False,
+    record: Record = "",
+) -> None:
     """Start the ROS 2 node, and have an arm pick up a soft tomato and weigh it."""
     _require_ros()
     from contactsim.cli.demo import run_demo
 
-    raise typer.Exit(run_demo(device, mode))
+    raise typer.Exit(run_demo(device, mode or ("realtime" if view else "fast"), view, record))
 
 
 @app.command()
 def node(
     scene: Scene,
     device: Device = None,
-    mode: Mode = "realtime",
+    mode: Annotated[
+        str, typer.Option(help="realtime, fast, or lockstep: a tick for each command.")
+    ] = "realtime",
     speed: Annotated[float, typer.Option(help="Simulated seconds to a second, in realtime.")] = 1.0,
     paused: Annotated[bool, typer.Option("--paused", help="Start paused.")] = False,
+    view: View = False,
+    view_port: Port = 8080,
+    record: Record = "",
+    control_period: Annotated[
+        float, typer.Option(help="Seconds a tick. By default, one step.")
+    ] = 0.0,
+    priority: Annotated[int, typer.Option(help="Real-time priority, from 1 to 99.")] = 0,
+    cpu: Annotated[int, typer.Option(help="The processor to stay on.")] = -1,
+    time_budget: Annotated[float, typer.Option(help="Seconds that a solve may take.")] = 0.0,
+    watchdog: Annotated[
+        float, typer.Option(help="Seconds without a command that stop a robot.")
+    ] = 0.0,
+    lockstep_robots: Annotated[
+        str, typer.Option(help="Robots, as a,b, that a tick waits for.")
+    ] = "",
+    joy_mapping: Annotated[str, typer.Option(help="A file like config/teleop/joy.yaml.")] = "",
 ) -> None:
     """Run a scene as a ROS 2 node. Anything from --ros-args on goes to ROS."""
+    given = {**locals(), "device": device or ""}
     _require_ros()
     from contactsim.ros.node import Options, run_node
 
-    run_node(Options(scene, device or "", mode, speed, paused), _split_arguments()[1])
+    run_node(Options(**given), _split_arguments()[1])
 
 
 @app.command()
 def run(
     scene: Scene,
-    duration: Annotated[float, typer.Option(help="Seconds to simulate.")] = 1.0,
+    duration: Annotated[
+        float | None, typer.Option(help="Seconds to simulate: 1, or with --view until Ctrl-C.")
+    ] = None,
     device: Device = None,
+    view: View = False,
+    view_port: Port = 8080,
+    record: Record = "",
 ) -> None:
     """Simulate a scene without ROS, and print where things end up."""
     from contactsim.cli.run import run_scene
 
-    run_scene(scene, duration, device)
+    if duration is None:
+        duration = _FOR_EVER if view else 1.0
+    run_scene(scene, duration, device, view, view_port, record)
+
+
+@app.command()
+def teleop(
+    robot: Annotated[
+        str | None, typer.Option(help="By default, the first that has a tool.")
+    ] = None,
+    speed: Annotated[float, typer.Option(help="Of the tool, in m/s.")] = 0.1,
+) -> None:
+    """Drive a running node's arm and gripper from the keyboard."""
+    _require_ros()
+    from contactsim.cli.teleop import run_teleop
+
+    run_teleop(robot, speed, _split_arguments()[1])
+
+
+@app.command()
+def plot(
+    recording: Annotated[Path, typer.Argument(help="A folder that --record wrote.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A PNG, SVG or PDF file. By default, RECORDING.png."),
+    ] = None,
+    only: Annotated[str, typer.Option(help="Only the lines whose labels have this in them.")] = "",
+) -> None:
+    """Draw the forces and joints of a recording."""
+    from contactsim.cli.plot import plot_recording
+
+    plot_recording(recording, output, only)
 
 
 @app.command()

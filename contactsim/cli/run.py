@@ -1,27 +1,59 @@
 """`contactsim run`."""
 
+import contextlib
 import math
 import time
 from collections.abc import Iterable
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
 from contactsim.errors import SceneError
-from contactsim.simulation import Simulation
+from contactsim.live.loop import Loop
+from contactsim.live.options import Options
+from contactsim.scene.load import load_scene
 
 
-def run_scene(scene: str, duration: float, device: str | None) -> None:
+def run_scene(
+    scene: str,
+    duration: float,
+    device: str | None,
+    view: bool = False,
+    view_port: int = 8080,
+    record: str = "",
+) -> None:
+    """With a view, in real time. Ctrl-C and SIGTERM end it early."""
     if not 0 <= duration < math.inf:
         raise SceneError(f"--duration must be a number of seconds, not {duration}")
-    sim, console = Simulation(scene, device), Console(stderr=True)
-    steps, unconverged, start = round(duration / sim.timestep), 0, time.perf_counter()
-    quiet = not console.is_terminal
-    for _ in track(range(steps), "simulating", console=console, transient=True, disable=quiet):
-        sim.step()
-        unconverged += not sim.engine.report.converged
-    seconds = time.perf_counter() - start
+    options = Options(
+        scene,
+        device or "",
+        "realtime" if view else "fast",
+        view=view,
+        view_port=view_port,
+        record=record,
+    )
+    loop, console = Loop(load_scene(scene), options), Console(stderr=True)
+    steps, start = round(duration / loop.sim.timestep), time.perf_counter()
+    with (
+        contextlib.closing(loop),
+        Progress(console=console, transient=True, disable=view or not console.is_terminal) as bar,
+    ):
+        task = bar.add_task("simulating", total=steps)
 
+        def done() -> bool:
+            if loop.steps % 64 == 0:
+                bar.update(task, completed=loop.steps)
+            return loop.steps >= steps
+
+        loop.stop_on_signals()
+        loop.run(done)
+        seconds = time.perf_counter() - start
+    _report(loop, seconds)
+
+
+def _report(loop: Loop, seconds: float) -> None:
+    sim, steps, unconverged = loop.sim, loop.steps, loop.troubles.total()
     print(
         f"Simulated {sim.time:g} s in {seconds:.2f} s: real-time factor {sim.time / seconds:.1f}."
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 from numba import cuda, float64
 
+from contactsim.numerics import clock
 from contactsim.numerics import lanes as one_lane
 from contactsim.numerics.compiler import PORTABLE, compiled
 from contactsim.numerics.inverse import Inverse
@@ -35,6 +36,11 @@ def largest(value: float) -> float:
     return _reduce(value, True)
 
 
+def now() -> float:
+    """No clock, so no time budget: the lanes would not agree on when it had run out."""
+    return 0.0
+
+
 @compiled
 def _reduce(value: float, maximum: bool) -> float:
     """Combine the lanes' values pairwise, in a fixed order, through shared memory."""
@@ -55,7 +61,7 @@ def _reduce(value: float, maximum: bool) -> float:
 
 BODIES: dict[Callable[..., Any], Callable[..., Any]] = {
     getattr(one_lane, body.__name__): body for body in (lane, lanes, barrier, total, largest)
-}
+} | {clock.now: now}
 
 
 def newton_block(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:

@@ -1,18 +1,31 @@
 """A robot: its joints' commands and readings, and its links' poses."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pinocchio as pin
 
 from contactsim.dynamics.tables import MAX_EFFORT, ROWS_PER_JOINT
 from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
-from contactsim.handles.pose import Pose, pose_of, velocity_of
+from contactsim.handles.pose import Pose, origin_of, pose_of, velocity_of
+from contactsim.handles.transmission import Fields, Transmission
 from contactsim.numerics.compiler import Array
 
+ByJoint = Mapping[str, float]
 LARGEST_COMMAND = 1e12
-_NOTHING: Mapping[str, float] = {}
+_NOTHING: ByJoint = {}
+
+
+class Limits(NamedTuple):
+    """Infinite where there are none."""
+
+    lower: float
+    upper: float
+    velocity: float
+    effort: float
 
 
 class Robot:
@@ -37,13 +50,18 @@ class Robot:
         table = model.mechanism.joints[list(self._row.values())]
         self._coordinates, self._slots = table["coordinate"], model.mechanism.slot[table["dof"]]
         self._drives = ROWS_PER_JOINT * np.array(list(self._row.values()), int)
+        columns = table[["lower", "upper", "speed_limit", "effort_limit"]].tolist()
+        self.limits = Named("joint", zip(self.joints, map(Limits._make, columns), strict=True))
+        options = model.scene.robots[name]
+        faulty = options.command_delay or options.command_dropout
+        self.transmission = Transmission(name, options, model.scene.timestep) if faulty else None
 
     def command(
         self,
-        position: Mapping[str, float] | None = None,
-        velocity: Mapping[str, float] | None = None,
-        effort: Mapping[str, float] | None = None,
-        max_effort: Mapping[str, float] | None = None,
+        position: ByJoint | None = None,
+        velocity: ByJoint | None = None,
+        effort: ByJoint | None = None,
+        max_effort: ByJoint | None = None,
     ) -> None:
         """Replace the command of each joint named. A `max_effort` alone only caps the present one.
 
@@ -51,20 +69,47 @@ class Robot:
         fields given, within its effort limit. A position alone is damped toward rest.
         If any name or value is wrong, nothing changes.
         """
-        new: dict[int, list[float]] = {}
-        commands = self._engine.state.commands
-        for column, values in enumerate((position, velocity, effort, max_effort)):
+        fields = self.check(position, velocity, effort, max_effort)
+        if self.transmission:
+            self.transmission.send(fields, self._engine.steps)
+        else:
+            self._apply(fields)
+
+    def drive(
+        self,
+        position: ByJoint | None = None,
+        velocity: ByJoint | None = None,
+        effort: ByJoint | None = None,
+        max_effort: ByJoint | None = None,
+    ) -> None:
+        """As `command`, but never late or lost: for controllers that are part of the robot."""
+        self._apply(self.check(position, velocity, effort, max_effort))
+
+    def check(self, *columns: ByJoint | None) -> Fields:
+        """Raise what `command` would, given the same arguments in order."""
+        fields = []
+        for column, values in enumerate(columns):
+            least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
             for joint, value in (values or _NOTHING).items():
-                row = self._row[joint]
-                least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
+                fields.append((self._row[joint], column, value))
                 if joint not in self._driven:
                     choices = ", ".join(self.driven_joints) or "none"
                     raise SceneError(f"joint {joint!r} has no drive; those that have: {choices}")
                 if not (least <= value <= LARGEST_COMMAND or (least == 0.0 and value > 0.0)):
                     raise SceneError(f"joint {joint!r} cannot be commanded with {value}")
-                if row not in new:
-                    new[row] = commands[row].tolist() if column == MAX_EFFORT else [math.nan] * 4
-                new[row][column] = value
+        return fields
+
+    def deliver(self) -> None:
+        """Due before each step, if its commands are delayed or dropped."""
+        for fields in self.transmission.arrivals(self._engine.steps) if self.transmission else ():
+            self._apply(fields)
+
+    def _apply(self, fields: Fields) -> None:
+        commands, new = self._engine.state.commands, dict[int, list[float]]()
+        for row, column, value in fields:
+            if row not in new:
+                new[row] = commands[row].tolist() if column == MAX_EFFORT else [math.nan] * 4
+            new[row][column] = value
         for row, command in new.items():
             commands[row] = command
 
@@ -90,6 +135,25 @@ class Robot:
         """The velocity of the link's origin, and its angular velocity, in world axes."""
         part, frames = self._parts[link], self._engine.motion.frames
         return velocity_of(part, frames), frames["spin"][part.frame].copy()
+
+    def chain(self, link: str) -> list[str]:
+        """Its moving joints between the root and a link."""
+        model = self._engine.model.robots
+        frames = list(model.pinocchio.supports[self._parts[link].frame])
+        return [j for j in self.joints if model.joints[f"{self.name}/{j}"].frame in frames]
+
+    def jacobian(self, link: str, joints: Sequence[str]) -> Array:
+        """(6, joints): the `link_velocity` that each of these joints of its `chain` gives."""
+        linear, angular = self._engine.terms.axes[self._dofs_of(joints)].T.reshape(2, 3, -1)
+        origin = origin_of(self._parts[link], self._engine.motion.frames)
+        return np.vstack([linear - pin.skew(origin) @ angular, angular])
+
+    def bias_efforts(self, joints: Sequence[str]) -> Array:
+        """What it takes of these joints to carry the robot's weight, and keep its speeds."""
+        return self._engine.terms.bias[self._dofs_of(joints)]
+
+    def _dofs_of(self, joints: Sequence[str]) -> Array:
+        return self._engine.model.mechanism.joints["dof"][[self._row[joint] for joint in joints]]
 
     def _by_joint(self, values: Array) -> dict[str, float]:
         return Named("joint", zip(self.joints, values.tolist(), strict=True))

@@ -13,7 +13,7 @@ import numpy as np
 import pinocchio as pin
 
 from contactsim.dynamics.tables import JOINT, TREE
-from contactsim.errors import Named, SceneError, within
+from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
@@ -84,6 +84,18 @@ def _describe(name: str, robot: schema.Robot, folder: Path) -> Description:
                 raise SceneError(
                     f"{key!r} starts outside its limits, {joint.lower} to {joint.upper}"
                 )
+    passive = {key for key, settings in robot.joints.items() if settings.passive}
+    driven = {key for key, joint in moving.items() if not (joint.mimic or key in passive)}
+    for key, kind, names, valid in (
+        ("commands.joints", "driven joint", robot.commands.joints or [], driven),
+        ("gripper.joint", "driven joint", [robot.gripper.joint], driven),
+        ("tool", "link", [robot.tool], description.links),
+        ("sensors", "sensor", robot.sensors, description.sensors),
+    ):
+        with within(f"robots.{name}.{key}"):
+            for named in names:
+                if named is not None and named not in valid:
+                    raise UnknownNameError(kind, named, sorted(valid))
     return description
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from contactsim.channels.names import WORLD, frame_prefix, robot_namespace
 from contactsim.errors import within
 from contactsim.model.robots import build_robots
-from contactsim.ros.names import WORLD, frame_prefix, robot_namespace
 from contactsim.scene.load import Source, load_scene
 from contactsim.scene.schema import Triple
 

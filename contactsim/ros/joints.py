@@ -1,72 +1,66 @@
-"""<robot>/robot_description, <robot>/joint_states and <robot>/joint_commands."""
+"""<robot>/robot_description, <robot>/joint_commands and <robot>/commands."""
 
 import math
+from collections.abc import Mapping, Sequence
 
-from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from std_msgs.msg import Float64MultiArray
 
 from contactsim.errors import SceneError, UnknownNameError
-from contactsim.handles.robot import Robot
-from contactsim.ros.complaints import Complaints
-from contactsim.ros.names import topic
-from contactsim.ros.outputs import Outputs
+from contactsim.ros.link import Link
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-_FIELDS = ("position", "velocity", "effort")
+FIELDS = ("position", "velocity", "effort")
 
 
 class JointInterface:
-    def __init__(
-        self, node: Node, robot: Robot, namespace: str, outputs: Outputs, complaints: Complaints
-    ) -> None:
-        self._robot, self._complaints = robot, complaints
-        self._topic = topic(namespace, "joint_commands")
-        outputs.add(topic(namespace, "joint_states"), JointState, "", self._fill)
-        description = node.create_publisher(String, topic(namespace, "robot_description"), LATCHED)
-        description.publish(String(data=robot.urdf))
-        self._inbox = node.create_subscription(
-            JointState, self._topic, self._on_command, _ANY_PUBLISHER
-        )
+    def __init__(self, link: Link, name: str) -> None:
+        self._link, self._controllers = link, link.loop.controllers[name]
+        self._robot = robot = self._controllers.robot
+        self._forwarded = link.loop.sim.scene.robots[name].commands
+        self.topic = link.topic(name, "joint_commands")
+        link.announce(link.topic(name, "robot_description"), robot.urdf)
+        link.inputs.add(link.topic(name, "commands"), Float64MultiArray, self._on_array)
 
-    def take_commands(self) -> None:
-        """Apply all that have arrived. Asking an executor for them would cost a tenth of a step."""
-        for _ in range(_ANY_PUBLISHER.depth):
-            taken = self._inbox.handle.take_message(JointState, False)
-            if taken is None:
-                return
-            self._on_command(taken[0])
+    def on_command(self, message: JointState) -> None:
+        for name in message.name:
+            if name not in self._robot.joints:
+                raise UnknownNameError("joint", name, self._robot.driven_joints)
+            if name not in self._robot.driven_joints:
+                self._link.complaints.warn(f"{self.topic}: {name!r} has no drive, and is ignored")
+        if self._link.is_stale(message.header):
+            self._link.complaints.warn(f"{self.topic}: a command has a stale stamp; it is applied")
+        self.apply(decode(message, self._robot.command_interfaces))
 
-    def _fill(self, message: JointState) -> None:
-        message.name = self._robot.joints
-        for field in _FIELDS:
-            setattr(message, field, list(getattr(self._robot, field).values()))
+    def apply(self, columns: Sequence[Mapping[str, float]]) -> None:
+        """Positions, velocities and efforts, of which those of its driven joints count."""
+        driven = self._robot.driven_joints
+        self._controllers.command(*({k: v for k, v in c.items() if k in driven} for c in columns))
 
-    def _on_command(self, message: JointState) -> None:
-        try:
-            self._robot.command(*self._decode(message))
-        except SceneError as error:
-            self._complaints.warn(f"{self._topic}: dropped a command: {error}")
+    def _on_array(self, message: Float64MultiArray) -> None:
+        joints = self._forwarded.joints or self._robot.driven_joints
+        if len(message.data) != len(joints):
+            raise SceneError(f"it has {len(message.data)} values, for {', '.join(joints)}")
+        values = _given(joints, message.data)
+        self.apply([values if field == self._forwarded.mode else {} for field in FIELDS])
 
-    def _decode(self, message: JointState) -> list[dict[str, float]]:
-        """Positions, velocities and efforts by joint, without NaNs and undriven joints."""
-        names, robot = message.name, self._robot
-        for name in names:
-            if name not in robot.joints:
-                raise UnknownNameError("joint", name, robot.driven_joints)
-            if name not in robot.driven_joints:
-                self._complaints.warn(f"{self._topic}: {name!r} has no drive, and is ignored")
-        if len(set(names)) < len(names):
-            raise SceneError("it names a joint twice")
-        commands = []
-        for field in _FIELDS:
-            values = getattr(message, field)
-            if len(values) not in (0, len(names)):
+
+def decode(message: JointState, interfaces: Mapping[str, Sequence[str]]) -> list[dict[str, float]]:
+    """Positions, velocities and efforts by joint, without NaNs.
+
+    ros2_control leaves a joint out of the arrays of the command interfaces that it does not have.
+    """
+    names, columns = message.name, []
+    if len(set(names)) < len(names):
+        raise SceneError("it names a joint twice")
+    for field in FIELDS:
+        values, owners = getattr(message, field), names
+        if len(values) not in (0, len(names)):
+            owners = [name for name in names if field in interfaces.get(name, ())]
+            if len(owners) != len(values):
                 raise SceneError(f"it has {len(names)} names, but {len(values)} values of {field}")
-            pairs = zip(names, values, strict=False)
-            commands.append(
-                {k: v for k, v in pairs if k in robot.driven_joints and not math.isnan(v)}
-            )
-        return commands
+        columns.append(_given(owners, values))
+    return columns
+
+
+def _given(names: Sequence[str], values: Sequence[float]) -> dict[str, float]:
+    return {k: v for k, v in zip(names, values, strict=False) if not math.isnan(v)}

@@ -1,27 +1,5 @@
-"""Topic and frame names for the things of a scene."""
+"""Topic and frame names, which recordings share."""
 
-import re
-from collections.abc import Mapping
+from contactsim.channels.names import WORLD, frame_prefix, robot_namespace, topic
 
-from contactsim.scene.description import Description
-from contactsim.scene.schema import Scene
-
-WORLD = "world"
-
-
-def topic(*parts: str) -> str:
-    """Join names into a relative topic. What ROS does not allow in one becomes an underscore."""
-    tokens = [token for part in parts for token in part.split("/") if token]
-    cleaned = (re.sub(r"[^A-Za-z0-9]+", "_", token) for token in tokens)
-    return "/".join(f"_{token}" if token[0].isdigit() else token for token in cleaned)
-
-
-def robot_namespace(scene: Scene, robot: str) -> str:
-    namespace = scene.robots[robot].namespace
-    return topic(robot if namespace is None else namespace)
-
-
-def frame_prefix(descriptions: Mapping[str, Description], robot: str) -> str:
-    """Nothing, unless another robot has a link of the same name as one of this one's."""
-    others = {link for name, other in descriptions.items() if name != robot for link in other.links}
-    return f"{topic(robot)}/" if others & descriptions[robot].links.keys() else ""
+__all__ = ["WORLD", "frame_prefix", "robot_namespace", "topic"]

@@ -1,152 +1,183 @@
-"""The node: one thread that takes commands, steps the simulation and publishes."""
+"""The node: the loop, with ROS for its inputs and outputs."""
 
-import math
-import signal
+import contextlib
 import time
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import fields, replace
+from typing import Any, Protocol
 
-import rclpy
+from builtin_interfaces.msg import Time
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
-from contactsim.errors import SceneError, SimulationError, UnknownNameError
-from contactsim.ros.clock import SimulationClock
+from contactsim.errors import SceneError, SimulationError
+from contactsim.live.loop import IDLE, Loop
+from contactsim.live.options import Options
 from contactsim.ros.complaints import Complaints
+from contactsim.ros.context import ros_node
+from contactsim.ros.description import described_scene
+from contactsim.ros.diagnostics import Diagnostics
+from contactsim.ros.hardware import Hardware
+from contactsim.ros.inputs import Inputs
 from contactsim.ros.joints import JointInterface
-from contactsim.ros.names import robot_namespace
-from contactsim.ros.outputs import Outputs
-from contactsim.ros.pacing import Pacer
-from contactsim.ros.poses import add_poses
-from contactsim.ros.wrenches import add_wrenches
-from contactsim.simulation import Simulation
+from contactsim.ros.joystick import Joystick
+from contactsim.ros.link import Link
+from contactsim.ros.lockstep import Lockstep
+from contactsim.ros.markers import Markers
+from contactsim.ros.objects import Objects
+from contactsim.ros.outputs import DEPTH, Outputs, stamp_at
+from contactsim.ros.points import ContactPoints
+from contactsim.ros.teleoperation import Teleoperation
+from contactsim.ros.trajectories import add_trajectory_topic
 
-MODES = ("realtime", "fast")
-_IDLE = 0.02  # s: in half of this, a request is answered and a paused node repeats its state
-
-
-@dataclass(frozen=True)
-class Options:
-    """Also the node's ROS parameters, which take precedence."""
-
-    scene: str = "tomato"
-    device: str = ""  # empty for the scene's own
-    mode: str = "realtime"
-    speed: float = 1.0  # simulated seconds to a second, in realtime mode
-    paused: bool = False
+_LOCKSTEP_DEPTH = 5000  # so that the answers to a burst of commands are not lost
 
 
-class SimulationNode:
+class Display(Protocol):
+    """An output that is sent at most once a `period` of wall time, and only to a listener."""
+
+    period: float
+    publisher: Any
+
+    def publish(self, stamp: Time) -> None: ...
+
+
+class SimulationNode(Loop):
     def __init__(self, node: Node, options: Options) -> None:
-        if options.mode not in MODES:
-            raise UnknownNameError("mode", options.mode, MODES)
-        if not 0 < options.speed < math.inf:
-            raise SceneError(f"speed must be a positive number, not {options.speed}")
-        self._sim = sim = Simulation(options.scene, options.device or None)
-        self._node, self._paused, self._running = node, options.paused, True
-        self._pacer = Pacer(sim.timestep / options.speed if options.mode == "realtime" else 0.0)
-        self._clock = SimulationClock(node, sim.timestep)
-        self._outputs, self._complaints = Outputs(node), Complaints(node)
-        add_wrenches(sim, self._outputs)
-        add_poses(sim, self._outputs)
-        self._robots = [  # last, so that whoever is woken by joint states has all the rest
-            JointInterface(
-                node, robot, robot_namespace(sim.scene, name), self._outputs, self._complaints
-            )
-            for name, robot in sim.robots.items()
-        ]
+        options.check()
+        with described_scene(node, options) as loaded:
+            super().__init__(loaded, options, node.get_namespace())
+        self._node, self._complaints, self._seldom_due = node, Complaints(node), 0.0
+        self._inputs, self._repeats = Inputs(node, self._complaints), True
+        link = Link(node, self, self._inputs, self._complaints)
+        self._add_inputs(link)
+        self._add_outputs(link)
         node.create_service(SetBool, "~/pause", self._on_pause)
         node.create_service(Trigger, "~/step", self._on_step)
         node.create_service(Trigger, "~/reset", self._on_reset)
-        self._executor, self._next_request = SingleThreadedExecutor(), 0.0
+        self._executor = EventsExecutor()
         self._executor.add_node(node)
+        self._helpers.callback(self._executor.shutdown)
         node.get_logger().info(
-            f"running {options.scene} on the {sim.device}, in {options.mode} mode"
+            f"running {loaded.label} on the {self.sim.device}, in {options.mode} mode"
         )
 
-    def run(self) -> None:
-        """Until `stop`."""
-        self._pacer.restart()
-        while self._running:
-            wait = _IDLE if self._paused else self._pacer.remaining()
-            if 0 < wait < _IDLE:
-                time.sleep(wait)
-            self._take_messages(timeout=_IDLE / 2 if wait >= _IDLE else 0.0)
-            if self._paused:
-                self._publish()
-            elif wait < _IDLE:
-                self._step()
-                self._pacer.advance()
-        self._executor.shutdown()
+    def _add_inputs(self, link: Link) -> None:
+        joints = {name: JointInterface(link, name) for name in self.sim.robots}
+        self._lockstep = Lockstep(link, joints) if self.options.mode == "lockstep" else None
+        for interface in () if self._lockstep else joints.values():
+            link.inputs.add(interface.topic, JointState, interface.on_command)
+        self._hardware, self._objects, self._actions = (
+            Hardware(link, joints),
+            Objects(link),
+            list[Any](),
+        )
+        Joystick(link)
+        driven = [c for c in self.controllers.values() if c.robot.driven_joints]
+        for controllers in driven:
+            add_trajectory_topic(link, controllers)
+            Teleoperation(link, controllers)
+        if link.has("control_msgs", "follow_joint_trajectory or gripper_cmd action"):
+            from contactsim.ros.actions import GripperAction, TrajectoryAction
 
-    def stop(self, *_: object) -> None:
-        self._running = False
+            self._actions += [TrajectoryAction(link, c) for c in driven]
+            self._actions += [GripperAction(link, c) for c in driven if c.has_own_gripper]
 
-    def _take_messages(self, timeout: float) -> None:
-        """Take commands always, and requests now and then, or while there is time to wait."""
+    def _add_outputs(self, link: Link) -> None:
+        self._outputs = Outputs(link.node, _LOCKSTEP_DEPTH if self._lockstep else DEPTH)
+        displays: list[Display] = [ContactPoints(link), Markers(link), Diagnostics(link)]
+        if link.has("tf2_msgs", "/tf"):
+            from contactsim.ros.transforms import Transforms
+
+            displays.append(Transforms(link))
+        self._displays = dict.fromkeys(displays, 0.0)  # with when each is due
+
+    def reset(self) -> None:
+        self._repeats = True
+        super().reset()
+
+    def _turn(self) -> None:
+        if self._lockstep is None:
+            super()._turn()
+            return
+        self._attend(timeout=0.0 if self._lockstep.ready and not self.paused else IDLE / 2)
+        if self._lockstep.ready and not self.paused:
+            self._repeats = False
+            self.pacer.restart()
+            self._lockstep.apply_next()
+            self.tick(self._steps_a_tick)
+            self.pacer.advance()
+        elif self._repeats:
+            self.publish()
+        else:
+            self._send_displays(stamp_at(self.nanoseconds), idle=True)
+
+    def _receive(self, timeout: float) -> None:
         try:
-            for robot in self._robots:
-                robot.take_commands()
-            if timeout or time.monotonic() > self._next_request:
-                self._executor.spin_once(timeout)
-                self._next_request = time.monotonic() + _IDLE / 2
+            self._executor.spin_once(timeout)
         except (UnicodeError, RuntimeError) as error:  # from rclpy, as it unpacks a message
             self._complaints.warn(f"dropped a message that cannot be read: {error}")
+        self._inputs.take()
+        if time.monotonic() > self._seldom_due:
+            self._objects.inputs.take()
+            self._seldom_due = time.monotonic() + IDLE / 2
 
-    def _step(self) -> bool:
-        try:
-            self._sim.step()
-        except SimulationError as error:
-            self._node.get_logger().error(f"paused: {error}")
-            self._paused = True
-            return False
-        if not self._sim.engine.report.converged:
-            self._complaints.warn("a step did not converge, and took the solver's best iterate")
-        self._clock.steps += 1
-        self._publish()
-        return True
+    def _step(self) -> None:
+        super()._step()
+        if not self.sim.engine.report.converged:
+            why = "ran out of time" if self.sim.engine.out_of_time else "did not converge"
+            self._complaints.warn(f"a step {why}, and took the solver's best iterate")
 
-    def _publish(self) -> None:
-        self._outputs.publish(self._clock.publish())
+    def _send(self) -> None:
+        stamp = stamp_at(self.nanoseconds)
+        self._outputs.publish(
+            stamp, self.catalogue, repeat=self.paused or bool(self._lockstep and self._repeats)
+        )
+        self._hardware.publish(stamp)
+        self._send_displays(stamp, idle=False)
+
+    def _send_displays(self, stamp: Time, idle: bool) -> None:
+        for action in self._actions:
+            action.update(stamp)
+        now = time.monotonic()
+        for display, due in self._displays.items():
+            if (
+                now >= due
+                and (display.period or not idle)
+                and display.publisher.get_subscription_count()
+            ):
+                display.publish(stamp)
+                self._displays[display] = now + display.period
+
+    def _fail(self, error: SimulationError) -> None:
+        self._node.get_logger().error(f"paused: {error}")
+        self.paused, self.failure = True, str(error)
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._paused = request.data
-        self._pacer.restart()
-        response.success, response.message = True, "paused" if self._paused else "running"
+        self.pause(request.data)
+        response.success, response.message = True, "paused" if self.paused else "running"
         return response
 
     def _on_step(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._paused = True
-        response.success = self._step()
-        response.message = f"paused at {self._sim.time:g} s"
+        response.success = self.step_once()
+        response.message = f"paused at {self.sim.time:g} s"
         return response
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._sim.reset()
-        self._clock.steps += 1  # so that no two states share a stamp
-        self._publish()
+        self.reset()
         response.success, response.message = True, "back at the start"
         return response
 
 
 def run_node(options: Options, ros_arguments: list[str]) -> None:
     """Run until SIGINT or SIGTERM."""
-    try:
-        rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise SceneError(f"ROS did not start: {error}") from None
-    try:
-        node = rclpy.create_node("contactsim")
+    with ros_node("contactsim", ros_arguments) as node:
         simulation = SimulationNode(node, _with_parameters(node, options))
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, simulation.stop)
-        simulation.run()
-        node.destroy_node()
-    finally:
-        rclpy.try_shutdown()
+        with contextlib.closing(simulation):
+            simulation.stop_on_signals()
+            simulation.run()
 
 
 def _with_parameters(node: Node, options: Options) -> Options:

@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import rclpy
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from contactsim.control.weighing import Command, Readings
 from contactsim.numerics.compiler import Array
-from contactsim.ros.joints import LATCHED
+from contactsim.ros.context import ros_node
+from contactsim.ros.outputs import LATCHED, seconds_of
 
 
 class WeighingClient:
@@ -50,7 +49,6 @@ class WeighingClient:
 
     def close(self) -> None:
         self._executor.shutdown()
-        self._node.destroy_node()
 
     def _listen(self, kind: Any, name: str, handle: Callable[[Any], None], qos: Any = 1) -> None:
         def receive(message: Any) -> None:
@@ -68,18 +66,16 @@ class WeighingClient:
 
     def _on_arm(self, message: JointState) -> None:
         self.readings.joints = dict(zip(message.name, message.position, strict=True))
-        self.readings.time = message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
+        self.readings.time = seconds_of(message.header.stamp)
 
 
 @contextlib.contextmanager
 def weighing_client(namespace: str) -> Iterator[WeighingClient]:
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    client = WeighingClient(rclpy.create_node("weighing", namespace=namespace))
-    try:
+    with (
+        ros_node("weighing", [], namespace) as node,
+        contextlib.closing(WeighingClient(node)) as client,
+    ):
         yield client
-    finally:
-        client.close()
-        rclpy.try_shutdown()
 
 
 def _needle(message: JointState) -> float:

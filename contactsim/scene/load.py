@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pydantic
@@ -12,9 +12,9 @@ import yaml
 
 from contactsim.errors import SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file, share_folder
-from contactsim.scene.schema import Scene
+from contactsim.scene.schema import Scene, Section
 
-Source = str | os.PathLike[str] | Mapping[str, Any]
+Checked = TypeVar("Checked", bound=Section)
 _OBJECTS = ("bodies", "soft_bodies")
 
 
@@ -29,7 +29,7 @@ class LoadedScene:
         for key in sections:
             if key not in _OBJECTS:
                 raise UnknownNameError("section to add", key, _OBJECTS)
-        old, new = self.scene, _validate(_plain(sections))
+        old, new = self.scene, validate(Scene, _plain(sections))
         for name in (*new.bodies, *new.soft_bodies):
             if name in (*old.robots, *old.bodies, *old.soft_bodies):
                 raise SceneError(f"two things are named {name!r}")
@@ -48,21 +48,26 @@ class LoadedScene:
         return replace(self, scene=old.model_copy(update=update))
 
 
+Source = str | os.PathLike[str] | Mapping[str, Any] | LoadedScene
+
+
 def bundled_scenes() -> dict[str, Path]:
     return {path.stem: path for path in sorted((share_folder() / "config").glob("*.yaml"))}
 
 
 def load_scene(source: Source) -> LoadedScene:
+    if isinstance(source, LoadedScene):
+        return source
     if isinstance(source, Mapping):
         with within("scene"):
-            return LoadedScene(_validate(_plain(source)), Path.cwd(), "scene")
+            return LoadedScene(validate(Scene, _plain(source)), Path.cwd(), "scene")
     path = _find_scene(os.fspath(source))
     with within(path):
         if path.suffix.lower() in (".urdf", ".xacro"):
             data = {"robots": {"robot": {"urdf": path.name, "namespace": ""}}}
         else:
-            data = _read_file(path)
-        return LoadedScene(_validate(data), path.absolute().parent, str(path))
+            data = read_file(path)
+        return LoadedScene(validate(Scene, data), path.absolute().parent, str(path))
 
 
 def _find_scene(name: str) -> Path:
@@ -105,7 +110,7 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def read_file(path: Path) -> dict[str, Any]:
     try:
         return read_yaml(path.read_bytes())
     except OSError as error:
@@ -127,9 +132,9 @@ def read_yaml(text: bytes) -> dict[str, Any]:
     return data
 
 
-def _validate(data: Any) -> Scene:
+def validate(kind: type[Checked], data: Any) -> Checked:
     try:
-        return Scene.model_validate(data)
+        return kind.model_validate(data)
     except pydantic.ValidationError as error:
         raise SceneError(_describe(error.errors()[0], data)) from None
 

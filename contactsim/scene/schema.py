@@ -20,6 +20,10 @@ NonNegative = Annotated[float, Field(ge=0, le=1e15), BeforeValidator(_refuse_tru
 Share = Annotated[Number, Field(ge=0, le=1)]
 Triple = tuple[Number, Number, Number]
 Sizes = tuple[Positive, Positive, Positive]
+_SIX = Field(min_length=6, max_length=6)
+Spread = NonNegative | tuple[NonNegative, NonNegative] | Annotated[list[NonNegative], _SIX]
+Delay = Annotated[Number, Field(ge=0, le=60)]
+Seed = Annotated[int, Field(ge=0)]
 Device = Literal["cpu", "cuda"]
 ORIGIN = (0.0, 0.0, 0.0)
 
@@ -53,6 +57,7 @@ class Solver(Section):
     device: Device = "cpu"
     tolerance: Positive | None = None
     max_iterations: Annotated[int, Field(ge=1, le=1_000_000)] = 100
+    time_budget: Positive | None = None
 
 
 class Surface(Section):
@@ -89,6 +94,29 @@ class Joint(Section):
     spring: Spring = Spring()
 
 
+class Signal(Section):
+    rate: Positive | None = None
+    noise: Spread = 0.0
+    bias: Number | tuple[Number, Number] | Annotated[list[Number], _SIX] = 0.0
+    quantisation: Spread = 0.0
+    delay: Delay = 0.0
+    low_pass: Positive | None = None
+    tare: bool = False
+    seed: Seed = 0
+
+
+class Commands(Section):
+    joints: list[str] | None = None
+    mode: Literal["position", "velocity", "effort"] = "position"
+
+
+class Gripper(Section):
+    joint: str | None = None
+    open: Number | None = None
+    closed: Number | None = None
+    max_effort: Positive | None = None
+
+
 class Robot(Moving, Surface):
     urdf: str
     xacro_args: dict[str, str | bool] = {}
@@ -98,6 +126,15 @@ class Robot(Moving, Surface):
     namespace: str | None = None
     ignore_collisions: list[tuple[str, str]] = []
     joints: dict[str, Joint] = {}
+    sensors: dict[str, Signal] = {}
+    commands: Commands = Commands()
+    gripper: Gripper = Gripper()
+    tool: str | None = None
+    max_tool_force: Positive = 30.0
+    command_delay: Delay = 0.0
+    command_dropout: Share = 0.0
+    seed: Seed = 0
+    watchdog: Positive | None = None
 
     @model_validator(mode="after")
     def _check_base(self) -> Self:
@@ -180,7 +217,7 @@ class Loop(Section):
         return self
 
 
-class Sensor(Section):
+class Sensor(Signal):
     force_torque: str
 
 

@@ -30,6 +30,14 @@ def volumes(points: Array, tetrahedra: Array) -> Array:
     return np.linalg.det(points[tetrahedra[:, 1:]] - points[tetrahedra[:, :1]]) / 6
 
 
+def surface_of(tetrahedra: Array) -> tuple[Array, Array]:
+    """The outer triangles, counter-clockwise from outside, and the tetrahedron behind each."""
+    sides = tetrahedra[:, [[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]]].reshape(-1, 3)
+    _, first, count = np.unique(np.sort(sides), axis=0, return_index=True, return_counts=True)
+    outer = np.sort(first[count == 1])
+    return sides[outer], outer // 4
+
+
 def box_mesh(sides: tuple[float, float, float], cell_size: float | None) -> TetMesh:
     cell_size = cell_size or max(sides) / _DEFAULT_CELLS
     grid = _grid([max(1, round(side / cell_size)) for side in sides])

@@ -5,7 +5,7 @@ the links beyond the joint, less what it takes to hold and accelerate them: Σ I
 over the last step.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pinocchio as pin
@@ -15,8 +15,15 @@ from contactsim.dynamics.tables import ROWS_PER_LOOP, State
 from contactsim.errors import Named, within
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
+from contactsim.scene import schema
 from contactsim.scene.description import ForceTorque
 from contactsim.sensors.contacts import Wrench, contact_wrench
+
+
+class Site(NamedTuple):
+    child: str  # the link beyond the joint
+    options: ForceTorque
+    signal: schema.Signal
 
 
 class World(Protocol):
@@ -97,8 +104,8 @@ def _loop_wrench(model: Model, state: State, index: int) -> pin.Force:
     return anchor.act(pin.Force(*state.joint_impulse[row : row + 2] / model.scene.timestep))
 
 
-def sensor_sites(model: Model) -> dict[str, tuple[str, ForceTorque]]:
-    """The child link and the options of the URDFs' sensors, as "robot/sensor", and the scene's."""
+def sensor_sites(model: Model) -> dict[str, Site]:
+    """Those of the URDFs' sensors, as "robot/sensor", and the scene's."""
     sites, children = {}, Named[str]("joint")
     for robot, description in model.robots.descriptions.items():
         if model.scene.robots[robot].mount:
@@ -106,8 +113,11 @@ def sensor_sites(model: Model) -> dict[str, tuple[str, ForceTorque]]:
         for name, joint in description.joints.items():
             children[f"{robot}/{name}"] = f"{robot}/{joint.child}"
         for name, options in description.sensors.items():
-            sites[f"{robot}/{name}"] = children[f"{robot}/{options.joint}"], options
+            signal = model.scene.robots[robot].sensors.get(name, schema.Signal())
+            sites[f"{robot}/{name}"] = Site(children[f"{robot}/{options.joint}"], options, signal)
     for name, sensor in model.scene.sensors.items():
         with within(f"sensors.{name}.force_torque"):
-            sites[name] = children[sensor.force_torque], ForceTorque(sensor.force_torque)
+            sites[name] = Site(
+                children[sensor.force_torque], ForceTorque(sensor.force_torque), sensor
+            )
     return sites

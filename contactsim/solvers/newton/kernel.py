@@ -1,5 +1,6 @@
 """The whole solve, as one function that every lane runs."""
 
+from contactsim.numerics.clock import now
 from contactsim.numerics.compiler import compiled
 from contactsim.numerics.inverse import Inverse
 from contactsim.numerics.lanes import barrier, lane, lanes
@@ -9,6 +10,7 @@ from contactsim.solvers.newton.progress import return_to_best
 from contactsim.solvers.newton.proximal import proximal_phase
 from contactsim.solvers.newton.residuals import find_scales
 from contactsim.solvers.newton.workspace import (
+    DEADLINE,
     ITERATIONS,
     POLISHES,
     Settings,
@@ -25,6 +27,7 @@ def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: 
     barrier()
     if lane() == 0:
         work.notes[ITERATIONS] = work.notes[POLISHES] = 0.0
+        work.notes[DEADLINE] = now() + settings.time_budget
     find_scales(problem, work)
     if not primal_dual_phase(problem, work, factor, settings, calm):
         return_to_best(problem, work)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from contactsim.numerics.clock import now
 from contactsim.numerics.compiler import compiled, inlined
 from contactsim.numerics.inverse import Inverse
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
@@ -9,7 +10,14 @@ from contactsim.numerics.small import load, norm
 from contactsim.numerics.vectors import copy
 from contactsim.solvers.newton.linear import precondition
 from contactsim.solvers.newton.residuals import balance, drift, violation
-from contactsim.solvers.newton.workspace import ITERATIONS, POLISHES, RESIDUAL, Settings, Workspace
+from contactsim.solvers.newton.workspace import (
+    DEADLINE,
+    ITERATIONS,
+    POLISHES,
+    RESIDUAL,
+    Settings,
+    Workspace,
+)
 from contactsim.solvers.problem import Problem
 
 _MOST_POLISHES = 5  # further iterations toward the sticking tolerance, which a pile may never reach
@@ -46,7 +54,8 @@ def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settin
             work.notes[RESIDUAL] = residual
         copy(problem.velocity, len(problem.velocity), work.blocks.best)
         copy(problem.impulse, count, work.rows.best)
-    return Progress(imbalance, violated, residual, settled or done >= settings.max_iterations)
+    spent = done >= settings.max_iterations or (done > 0 and now() > work.notes[DEADLINE])
+    return Progress(imbalance, violated, residual, settled or spent)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The Newton solver's settings, and the memory that it works in."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,14 @@ RESIDUAL = 1  # of the best iterate, m/s
 CREDIT = 2  # Krylov iterations that the factor may still waste before it is renewed; kept
 OUT_OF_ROOM = 3  # 1 if the factor did not fit
 POLISHES = 4  # iterates of this solve that were within the tolerance
+DEADLINE = 5  # s, on the clock
 
 
 class Settings(NamedTuple):
     tolerance: float  # m/s
     sticking_tolerance: float  # m/s: what holds still creeps this fast, so it is far smaller
     max_iterations: int
+    time_budget: float = math.inf  # s, after which no further iteration is begun
 
 
 def default_settings(
@@ -82,7 +85,7 @@ def make_workspace(problem: Problem) -> Workspace:
         strain=make_strain(len(nodes)),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
-        notes=np.zeros(5),
+        notes=np.zeros(6),
     )
 
 

@@ -1,0 +1,115 @@
+"""How well the node keeps time, with a controller in another process, beside an empty loop."""
+
+import contextlib
+import functools
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scenes
+from geometry_msgs.msg import WrenchStamped
+from rclpy.experimental import EventsExecutor
+from sensor_msgs.msg import JointState
+
+from contactsim import Simulation
+from contactsim.live.options import Options
+from contactsim.live.pacing import Pacer
+from contactsim.live.realtime import claim_processor
+from contactsim.ros.context import ros_node
+from contactsim.ros.environment import stay_off_the_network
+from contactsim.ros.node import SimulationNode
+from contactsim.ros.outputs import seconds_of
+
+DURATION, PRIORITY, GRIP = float(os.environ.get("DURATION", 60)), 50, -8.0  # s; N for two fingers
+QUIET = ["--ros-args", "--disable-external-lib-logs", "--log-level", "warn"]
+
+
+def control() -> None:
+    """The other process: it listens to the wrist, and answers each state by swaying the arm."""
+    with ros_node("controller", QUIET) as node:
+        commands = node.create_publisher(JointState, "arm/joint_commands", 1)
+
+        def answer(state: JointState) -> None:
+            angle = 0.1 * (1 - math.cos(math.pi * seconds_of(state.header.stamp)))
+            names = ["shoulder_pan", "gripper"]
+            commands.publish(
+                JointState(name=names, position=[angle, math.nan], effort=[math.nan, GRIP])
+            )
+
+        node.create_subscription(JointState, "arm/joint_states", answer, 1)
+        node.create_subscription(WrenchStamped, "wrist/wrench", lambda _: None, 1)
+        executor = EventsExecutor()
+        executor.add_node(node)
+        while True:
+            executor.spin_once(0.1)
+
+
+def held(timestep: float, soft: bool) -> dict[str, Any]:
+    """The tomato scene, with the tomato or a cube between the fingers."""
+    scene = scenes.tomato_scene(timestep)
+    scene["robots"]["arm"]["joints"]["gripper"]["position"] = 0.0301 if soft else 0.02
+    place = Simulation(scene).robots["arm"].link_pose("grasp_point").position.tolist()
+    scene["soft_bodies"]["tomato"]["position"] = place
+    cube = {"box": [0.04] * 3, "mass": 0.1, "position": place, "friction": 0.75}
+    return scene if soft else scene | {"soft_bodies": {}, "bodies": {"cube": cube}}
+
+
+def node_loop(timestep: float, soft: bool, priority: int) -> Pacer:
+    with tempfile.TemporaryDirectory() as folder, ros_node("contactsim", QUIET) as node:
+        scene = str(scenes.saved(Path(folder), held(timestep, soft)))
+        controller = subprocess.Popen([sys.executable, "-m", "benchmarks.realtime", "control"])
+        with contextlib.closing(SimulationNode(node, Options(scene, priority=priority))) as loop:
+            try:
+                loop.sim.robots["arm"].command(effort={"gripper": GRIP})
+                while not node.count_subscribers("wrist/wrench"):
+                    time.sleep(0.1)
+                loop.run(lambda: loop.sim.time >= DURATION)
+            finally:
+                controller.terminate()
+            (thing,) = (loop.sim.bodies | loop.sim.soft_bodies).values()
+            if thing.position[2] < 0.2 or loop.troubles:
+                raise RuntimeError(f"it dropped the object, or had troubles: {loop.troubles}")
+            return loop.pacer
+
+
+def empty_loop(timestep: float, priority: int) -> Pacer:
+    claim_processor(priority, -1)
+    pacer = Pacer(timestep)
+    for _ in range(round(DURATION / timestep)):
+        time.sleep(max(pacer.remaining(), 0))
+        pacer.advance()
+    return pacer
+
+
+def report(name: str, timestep: float, priority: int, run: Callable[[], Pacer]) -> None:
+    pacer = run()
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    times = " | ".join(
+        f"{t:.0f}" for t in 1e6 * np.percentile(pacer.response_times, [50, 90, 99, 99.9, 100])
+    )
+    on_time = 100 * (1 - pacer.overruns / pacer.ticks)
+    print(f"| {name} | {1 / timestep:.0f} | {priority} | {on_time:.2f} | {times} |", flush=True)
+
+
+def main() -> None:
+    stay_off_the_network()
+    print(
+        "| Loop | Hz | Priority | On time, % | p50, µs | p90 | p99 | p99.9 | Most |\n"
+        + "| --- " * 9
+        + "|"
+    )
+    for priority in (PRIORITY, 0):
+        for name, timestep, soft in (("cube", 0.001, False), ("tomato", 0.004, True)):
+            report(name, timestep, priority, functools.partial(node_loop, timestep, soft, priority))
+            report("empty", timestep, priority, functools.partial(empty_loop, timestep, priority))
+
+
+if __name__ == "__main__":
+    control() if sys.argv[1:] == ["control"] else main()

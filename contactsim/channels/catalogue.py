@@ -1,0 +1,119 @@
+"""The joint states, wrenches and poses of a simulation, each as a topic and a row of numbers."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from contactsim.channels.names import WORLD, frame_prefix, part_path, robot_namespace, topic
+from contactsim.errors import SceneError
+from contactsim.handles.robot import Robot
+from contactsim.numerics.compiler import Array
+from contactsim.sensors.contacts import net_wrenches
+from contactsim.simulation import Simulation
+
+
+class Channel(NamedTuple):
+    """Its numbers are positions, velocities and efforts; force and torque; or place and turn."""
+
+    topic: str
+    kind: Literal["joints", "wrench", "pose"]
+    frame: str
+    joints: tuple[str, ...] = ()
+    tangible: bool = True  # false for the contact wrench of a link that has no shapes
+
+
+class Catalogue:
+    """For the objects that the simulation has now. A channel is worked out once, when asked for."""
+
+    def __init__(self, sim: Simulation) -> None:
+        self.model, self._sim = sim.engine.model, sim
+        self._readers: dict[Channel, Callable[[], Array]] = {}
+        for channel, read in self._list():
+            if any(channel.topic == other.topic for other in self._readers):
+                raise SceneError(
+                    f"two things would publish on {channel.topic!r}: rename one, or its namespace"
+                )
+            self._readers[channel] = read
+        self.channels = list(self._readers)
+        self._sensors = dict(zip(self.channels, sim.sensors.values(), strict=False))
+        self._samples = dict.fromkeys(self._sensors, -1)
+        self._values: dict[Channel, Array] = {}
+        self._wrenches: Array | None = None
+        self.silent: set[Channel] = set()
+        """The sensors that have had no new sample since the `refresh` before the last."""
+        parts = self.model.parts.values()
+        self._frames = np.array([part.frame for part in parts], int)
+        self._offsets = np.reshape([part.offset.translation for part in parts], (-1, 3, 1))
+
+    def refresh(self) -> None:
+        """Due whenever the simulation has changed."""
+        self._values, self._wrenches, self.silent = {}, None, set()
+        for channel, sensor in self._sensors.items():
+            if imperfections := sensor.memory.imperfections:
+                if imperfections.count == self._samples[channel]:
+                    self.silent.add(channel)
+                self._samples[channel] = imperfections.count
+
+    def read(self, channel: Channel) -> Array:
+        if channel not in self._values:
+            self._values[channel] = self._readers[channel]()
+        return self._values[channel]
+
+    def _list(self) -> Iterator[tuple[Channel, Callable[[], Array]]]:
+        """Joint states come last, so that whoever is woken by them has all the rest."""
+        sim, scene = self._sim, self._sim.scene
+        for name, sensor in sim.sensors.items():
+            robot, _, link = sensor.link.partition("/")
+            frame = frame_prefix(self.model.robots.descriptions, robot) + link
+            yield (
+                Channel(topic(part_path(scene, name), "wrench"), "wrench", frame),
+                functools.partial(_joined, sensor.read),
+            )
+        for index, (name, part) in enumerate(self.model.parts.items()):
+            path, tangible = (
+                topic("contacts", part_path(scene, name), "wrench"),
+                bool(part.solids) or "/" not in name,
+            )
+            yield (
+                Channel(path, "wrench", WORLD, (), tangible),
+                functools.partial(self._contact_wrench, index),
+            )
+        for name in (*sim.robots, *sim.bodies, *sim.soft_bodies):
+            yield (
+                Channel(topic("objects", name, "pose"), "pose", WORLD),
+                functools.partial(pose_of, sim, name),
+            )
+        for name, handle in sim.robots.items():
+            path = topic(robot_namespace(scene, name), "joint_states")
+            yield (
+                Channel(path, "joints", "", tuple(handle.joints)),
+                functools.partial(_joint_states, handle),
+            )
+
+    def _contact_wrench(self, index: int) -> Array:
+        """As `Simulation.contact_wrench`, but for all parts at once."""
+        if self._wrenches is None:
+            sim, frames = self._sim, self._sim.engine.state.before.frames[self._frames]
+            origins = frames["position"] + (frames["rotation"] @ self._offsets)[:, :, 0]
+            for row, body in enumerate(sim.soft_bodies.values()):
+                origins[row] = body.position - sim.timestep * body.velocity
+            self._wrenches = net_wrenches(self.model, sim.engine.state, origins)
+        return self._wrenches[index]
+
+
+def pose_of(sim: Simulation, name: str) -> Array:
+    """Position and quaternion of an object, or of a robot's root link."""
+    if name in sim.robots:
+        return np.concatenate(sim.robots[name].link_pose(sim.robots[name].root_link))
+    body = sim.bodies[name] if name in sim.bodies else sim.soft_bodies[name]
+    return np.concatenate([body.position, body.quaternion])
+
+
+def _joined(read: Callable[[], tuple[Array, Array]]) -> Array:
+    return np.concatenate(read())
+
+
+def _joint_states(robot: Robot) -> Array:
+    return np.array([*robot.position.values(), *robot.velocity.values(), *robot.effort.values()])

@@ -1,0 +1,71 @@
+"""`contactsim plot`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from contactsim.errors import SceneError
+from contactsim.recording.reader import Recording, read_recording
+
+Line = tuple[str, np.ndarray, np.ndarray]  # its label, times and values
+_MOST_LINES = 12  # in a panel: those that vary most
+
+
+def plot_recording(path: Path, output: Path | None, only: str) -> None:
+    panels = {
+        title: [line for line in lines if only in line[0]]
+        for title, lines in _panels(read_recording(path)).items()
+    }
+    if not (panels := {title: lines for title, lines in panels.items() if lines}):
+        raise SceneError(f"{path}: no line's label has {only!r} in it")
+    output = output or path.resolve().with_name(f"{path.resolve().name}.png")
+    with matplotlib.rc_context({"text.parse_math": False}):
+        try:
+            _draw(panels).savefig(output, dpi=110)
+        except (OSError, ValueError) as error:
+            raise SceneError(f"cannot write {output}: {error}") from None
+    print(f"Wrote {output}")
+
+
+def _panels(recording: Recording) -> dict[str, Iterator[Line]]:
+    forces, positions, efforts = recording
+    sensors = {topic: series for topic, series in forces.items() if "/contacts/" not in topic}
+    contacts = (
+        (topic.partition("/contacts/")[2].removesuffix("/wrench"), times, size)
+        for topic, (times, columns) in forces.items()
+        if topic not in sensors and (size := np.linalg.norm([*columns.values()], axis=0)).any()
+    )
+    sensed, moved, driven = (
+        (
+            (f"{topic.rpartition('/')[0]} {name}".lstrip("/ "), times, values)
+            for topic, (times, columns) in table.items()
+            for name, values in columns.items()
+        )
+        for table in (sensors, positions, efforts)
+    )
+    return {
+        "sensor force, N": sensed,
+        "contact force, N": contacts,
+        "position, rad or m": moved,
+        "effort, N m or N": driven,
+    }
+
+
+def _draw(panels: dict[str, list[Line]]) -> Figure:
+    figure = Figure((12, 2.6 * len(panels) + 0.4), layout="constrained")
+    axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    for axis, (title, lines) in zip(axes, panels.items(), strict=True):
+        liveliest = np.argsort([-np.ptp(values) for _, _, values in lines])[:_MOST_LINES]
+        labels, times, values = zip(*(lines[i] for i in sorted(liveliest)), strict=True)
+        drawn = [axis.plot(*line, linewidth=1)[0] for line in zip(times, values, strict=True)]
+        more = f"and {len(lines) - len(drawn)} more" if len(lines) > len(drawn) else None
+        axis.legend(
+            drawn, labels, title=more, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8
+        )
+        axis.set_ylabel(title)
+        axis.grid(alpha=0.3)
+    axes[-1].set_xlabel("simulated time, s")
+    return figure

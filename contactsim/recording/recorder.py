@@ -1,0 +1,68 @@
+"""Hands each state to the process that writes the recording."""
+
+import logging
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+from contactsim.channels.catalogue import Catalogue
+from contactsim.channels.names import robot_namespace, topic
+from contactsim.errors import SceneError
+from contactsim.numerics.compiler import Array
+from contactsim.side_process import SideProcess
+from contactsim.simulation import Simulation
+
+_BATCH = 0.02  # s of wall time
+_log = logging.getLogger(__name__)
+
+
+def check_unused(folder: str) -> None:
+    if os.path.lexists(os.path.expanduser(folder)):
+        raise SceneError(f"{folder} exists already, and a recording never overwrites anything")
+
+
+class Recorder:
+    """Nothing is dropped: if the writer falls some seconds behind, `record` waits for it."""
+
+    def __init__(self, sim: Simulation, folder: str, namespace: str) -> None:
+        urdfs = {
+            topic(robot_namespace(sim.scene, name), "robot_description"): robot.urdf
+            for name, robot in sim.robots.items()
+        }
+        self._writer = SideProcess("contactsim.recording.writer")
+        self._writer.ask((Path(folder).expanduser(), namespace, urdfs))
+        self._catalogue: Catalogue | None = None
+        self._batch: list[tuple[int, Array]] = []
+        self._last, self._due, self._failed = -1, 0.0, False
+
+    def record(self, nanoseconds: int, catalogue: Catalogue) -> None:
+        """A state that has been recorded already is left out. A silent sensor's numbers are NaN."""
+        if catalogue is not self._catalogue:
+            self._flush()
+            self._catalogue, self._channels = (
+                catalogue,
+                [c for c in catalogue.channels if c.tangible],
+            )
+            self._writer.send(("channels", [channel._asdict() for channel in self._channels]))
+        if nanoseconds > self._last:
+            rows = [
+                np.full(6, np.nan) if c in catalogue.silent else catalogue.read(c)
+                for c in self._channels
+            ]
+            self._batch.append((nanoseconds, np.concatenate([np.zeros(0), *rows])))
+            self._last = nanoseconds
+        if time.monotonic() > self._due:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def _flush(self) -> None:
+        self._writer.send(("states", self._batch))
+        self._batch, self._due = [], time.monotonic() + _BATCH
+        if not (self._failed or self._writer.alive):
+            self._failed = True
+            _log.error("the recording has stopped")

@@ -1,0 +1,53 @@
+"""robot_joint_commands, robot_joint_states and <robot>/control_description, for ros2_control."""
+
+from collections.abc import Mapping
+
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import JointState
+
+from contactsim.errors import Named
+from contactsim.ros.control_description import command_interfaces, control_description
+from contactsim.ros.joints import FIELDS, JointInterface, decode
+from contactsim.ros.link import Link
+from contactsim.ros.outputs import DEPTH, fill_joints
+
+
+class Hardware:
+    """All robots' joints by their plain names. Of two with one name, the first robot's counts."""
+
+    def __init__(self, link: Link, interfaces: Mapping[str, JointInterface]) -> None:
+        self._robots, self._interfaces = link.loop.sim.robots, interfaces
+        self._owners, self._commandable = Named[str]("joint"), dict[str, tuple[str, ...]]()
+        for name, robot in self._robots.items():
+            commandable = command_interfaces(link.loop.sim, name)
+            for joint in robot.joints:
+                if self._owners.setdefault(joint, name) == name:
+                    self._commandable[joint] = commandable.get(joint, ())
+        self._states = link.node.create_publisher(JointState, "robot_joint_states", DEPTH)
+        self._message = JointState(name=list(self._owners))
+        link.inputs.add("robot_joint_commands", JointState, self._on_command)
+        topics = {
+            f"joint_{k}_topic": link.node.resolve_topic_name(f"robot_joint_{k}")
+            for k in ("commands", "states")
+        }
+        for name in self._robots:
+            link.announce(
+                link.topic(name, "control_description"),
+                control_description(link.loop.sim, name, topics),
+            )
+
+    def publish(self, stamp: Time) -> None:
+        if self._states.get_subscription_count():
+            numbers = []
+            for field in FIELDS:
+                values = {name: getattr(robot, field) for name, robot in self._robots.items()}
+                numbers += [values[owner][joint] for joint, owner in self._owners.items()]
+            fill_joints(self._message, numbers)
+            self._message.header.stamp = stamp
+            self._states.publish(self._message)
+
+    def _on_command(self, message: JointState) -> None:
+        columns = decode(message, self._commandable)
+        for robot in dict.fromkeys([self._owners[joint] for joint in message.name]):
+            own = [{k: v for k, v in c.items() if self._owners[k] == robot} for c in columns]
+            self._interfaces[robot].apply(own)

@@ -1,0 +1,48 @@
+"""Subscriptions that are polled, so that a flood on one cannot hold up the loop or the others."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from contactsim.errors import SceneError
+from contactsim.ros.complaints import Complaints
+
+ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+Handler = Callable[[Any], None]
+
+
+class Inputs:
+    def __init__(self, node: Node, complaints: Complaints) -> None:
+        self._node, self._complaints = node, complaints
+        self._inboxes: dict[str, tuple[Any, Handler]] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._inboxes
+
+    def add(self, name: str, kind: Any, handle: Handler, qos: Any = ANY_PUBLISHER) -> None:
+        """A message for which `handle` raises a `SceneError` is logged and dropped."""
+        inbox = self._node.create_subscription(kind, name, handle, qos)
+        self._node._subscriptions.remove(inbox)  # rclpy has no other way to keep an executor off it
+        self._inboxes[name] = inbox, handle
+
+    def take(self) -> None:
+        """Handle what has arrived, in order."""
+        for name, (inbox, handle) in list(self._inboxes.items()):
+            for _ in range(ANY_PUBLISHER.depth):
+                try:
+                    if (taken := inbox.handle.take_message(inbox.msg_type, False)) is None:
+                        break
+                except (UnicodeError, RuntimeError) as error:
+                    self._complaints.warn(f"{name}: dropped a message that cannot be read: {error}")
+                else:
+                    self.deliver(name, handle, taken[0])
+            else:
+                self._complaints.warn(f"{name}: messages come faster than they are taken")
+
+    def deliver(self, name: str, handle: Handler, message: Any) -> None:
+        try:
+            handle(message)
+        except SceneError as error:
+            self._complaints.warn(f"{name}: dropped a command: {error}")

@@ -1,0 +1,145 @@
+"""markers: objects, deformed surfaces and force arrows, for RViz.
+
+To build the points of a surface takes tens of milliseconds. So the message is serialised once, with
+a mark in place of each number that changes, and its bytes are then patched.
+"""
+
+import numpy as np
+import pinocchio as pin
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from rclpy.serialization import serialize_message
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from contactsim.channels.catalogue import pose_of
+from contactsim.channels.names import WORLD
+from contactsim.ros.link import Link
+from contactsim.ros.outputs import DEPTH
+from contactsim.scene.description import Solid, placement
+from contactsim.scene.tetrahedra import surface_of
+from contactsim.sensors.contacts import force_arrows
+
+_ARROWS = 32
+_NUMBER, _SECONDS, _NANOSECONDS, _ACTION = 1.2345e123, 1234567891, 1234567892, 1234567893  # marks
+_POINT = Point(x=_NUMBER, y=_NUMBER, z=_NUMBER)
+_POSE = Pose(position=_POINT, orientation=Quaternion(x=_NUMBER, y=_NUMBER, z=_NUMBER, w=_NUMBER))
+_RIGID, _SOFT, _FORCE = (0.35, 0.55, 0.85), (0.9, 0.2, 0.1), (0.1, 0.4, 1.0)
+
+
+class Markers:
+    period = 1 / 20
+
+    def __init__(self, link: Link) -> None:
+        self._sim = link.loop.sim
+        self.publisher = link.node.create_publisher(MarkerArray, "markers", DEPTH)
+        self._lay_out()
+
+    def publish(self, stamp: Time) -> None:
+        sim = self._sim
+        if self._model is not sim.engine.model:
+            self._lay_out()
+            self.publisher.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL)]))
+        poses = [
+            pin.SE3ToXYZQUAT(pin.XYZQUATToSE3(pose_of(sim, name)) * origin)
+            for name, origin in self._solids
+        ]
+        surfaces = [
+            sim.soft_bodies[name].vertices[corners] for name, corners in self._corners.items()
+        ]
+        found, arrows = (
+            force_arrows(self._model, sim.engine.state)[:_ARROWS],
+            np.zeros((_ARROWS, 2, 3)),
+        )
+        arrows[: len(found)] = found
+        self._doubles[self._numbers] = np.concatenate([*poses, *surfaces, arrows], axis=None)
+        actions = np.where(np.arange(_ARROWS) < len(found), Marker.ADD, Marker.DELETE)
+        for places, value in zip(self._integers, (stamp.sec, stamp.nanosec, actions), strict=True):
+            self._words[places] = value
+        self.publisher.publish(bytes(self._data))
+
+    def _lay_out(self) -> None:
+        self._model = model = self._sim.engine.model
+        markers, self._solids = [], []
+        for name, body in model.bodies.items():
+            pieces = [piece for solid in body.part.solids for piece in _primitives(solid)]
+            markers += [_rigid(name, i, solid) for i, solid in enumerate(pieces)]
+            self._solids += [(name, solid.origin) for solid in pieces]
+        self._corners = {
+            k: surface_of(b.mesh.tetrahedra)[0].ravel() for k, b in model.soft_bodies.items()
+        }
+        for name, corners in self._corners.items():
+            markers.append(
+                _marker(
+                    name, 0, Marker.TRIANGLE_LIST, (1, 1, 1), _SOFT, points=[_POINT] * len(corners)
+                )
+            )
+        for i in range(_ARROWS):
+            size = (0.003, 0.01, 0.012)  # of the shaft, the head, and the head's length
+            markers.append(
+                _marker(
+                    "contacts/forces",
+                    i,
+                    Marker.ARROW,
+                    size,
+                    _FORCE,
+                    points=[_POINT] * 2,
+                    action=_ACTION,
+                )
+            )
+        self._data = data = bytearray(serialize_message(MarkerArray(markers=markers)))
+        self._doubles, self._words = (
+            np.frombuffer(data, kind, (len(data) - 4) // size, 4)
+            for kind, size in (("<f8", 8), ("<i4", 4))
+        )
+        self._numbers = np.flatnonzero(self._doubles == _NUMBER)
+        self._integers = [
+            np.flatnonzero(self._words == k) for k in (_SECONDS, _NANOSECONDS, _ACTION)
+        ]
+
+
+def _primitives(solid: Solid) -> list[Solid]:
+    """RViz has no capsule."""
+    if solid.kind != "capsule":
+        return [solid]
+    radius, length = solid.size
+    ends = [solid.origin * placement([0, 0, side * length / 2]) for side in (-1, 1)]
+    return [
+        Solid("cylinder", solid.size, solid.origin),
+        *(Solid("sphere", (radius,), e) for e in ends),
+    ]
+
+
+def _rigid(name: str, index: int, solid: Solid) -> Marker:
+    if solid.path is not None:
+        resource = f"file://{solid.path.absolute()}"
+        return _marker(
+            name,
+            index,
+            Marker.MESH_RESOURCE,
+            solid.size,
+            _RIGID,
+            pose=_POSE,
+            mesh_resource=resource,
+        )
+    width = 2 * solid.size[0]
+    kind, size = {
+        "box": (Marker.CUBE, solid.size),
+        "sphere": (Marker.SPHERE, (width, width, width)),
+        "cylinder": (Marker.CYLINDER, (width, width, solid.size[-1])),
+    }[solid.kind]
+    return _marker(name, index, kind, size, _RIGID, pose=_POSE)
+
+
+def _marker(
+    name: str,
+    index: int,
+    kind: int,
+    size: tuple[float, ...],
+    colour: tuple[float, ...],
+    **more: object,
+) -> Marker:
+    header = Header(stamp=Time(sec=_SECONDS, nanosec=_NANOSECONDS), frame_id=WORLD)
+    scale = Vector3(**dict(zip("xyz", map(float, size), strict=True)))
+    shade = ColorRGBA(**dict(zip("rgba", (*colour, 1.0), strict=True)))
+    return Marker(header=header, ns=name, id=index, type=kind, scale=scale, color=shade, **more)

@@ -1,0 +1,42 @@
+"""/tf, for objects and free bases. It needs tf2_msgs."""
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import TransformStamped
+from tf2_msgs.msg import TFMessage
+
+from contactsim.channels.catalogue import pose_of
+from contactsim.channels.names import WORLD, frame_prefix, topic
+from contactsim.ros.link import Link
+from contactsim.ros.outputs import DEPTH
+
+
+class Transforms:
+    period = 0.01
+
+    def __init__(self, link: Link) -> None:
+        self._sim = sim = link.loop.sim
+        self.publisher = link.node.create_publisher(TFMessage, "/tf", DEPTH)
+        robots = sim.engine.model.robots.descriptions
+        self._taken = {WORLD} | {
+            frame_prefix(robots, r) + k for r in robots for k in robots[r].links
+        }
+        free = [name for name in robots if sim.scene.robots[name].base == "free"]
+        self._bases = {name: frame_prefix(robots, name) + robots[name].root for name in free}
+        self._last: Time | None = None
+
+    def publish(self, stamp: Time) -> None:
+        """Once a stamp, since TF warns of repeats."""
+        if stamp == self._last:
+            return
+        objects = {name: topic(name) for name in (*self._sim.bodies, *self._sim.soft_bodies)}
+        frames = {k: f"objects/{v}" if v in self._taken else v for k, v in objects.items()}
+        message, self._last = TFMessage(), stamp
+        for name, frame in (self._bases | frames).items():
+            each = TransformStamped(child_frame_id=frame)
+            each.header.stamp, each.header.frame_id = stamp, WORLD
+            place, turn = each.transform.translation, each.transform.rotation
+            place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = pose_of(
+                self._sim, name
+            ).tolist()
+            message.transforms.append(each)
+        self.publisher.publish(message)

@@ -1,0 +1,52 @@
+"""What a real sensor does to a true signal: filter, sample, bias, noise, round, delay and tare."""
+
+import math
+import zlib
+from collections import deque
+
+import numpy as np
+
+from contactsim.numerics.compiler import Array
+from contactsim.scene import schema
+
+
+def random_source(seed: int, name: str) -> np.random.Generator:
+    """Things that share a seed still get different numbers."""
+    return np.random.default_rng([seed, zlib.crc32(name.encode())])
+
+
+class Imperfections:
+    """Readings are six numbers: force, then torque."""
+
+    def __init__(self, name: str, options: schema.Signal, timestep: float, first: Array) -> None:
+        self._random = random_source(options.seed, name)
+        self._noise, self._bias, self._grain = (
+            np.repeat(value, 6 // np.size(value)).astype(float)
+            for value in (options.noise, options.bias, options.quantisation)
+        )
+        self._blend = -math.expm1(-2 * math.pi * (options.low_pass or math.inf) * timestep)
+        self._samples_a_step = min((options.rate or math.inf) * timestep, 1.0)
+        self._delay, self._steps = round(options.delay / timestep), 0
+        self._filtered, self._on_the_way = first, deque[tuple[int, Array]]()
+        self.value = self._sample()
+        self.count = 0
+        """How many samples have arrived since the first."""
+
+    @property
+    def mean(self) -> Array:
+        """What the sensor would read now, but for noise and delay."""
+        return self._filtered + self._bias
+
+    def update(self, true: Array) -> None:
+        """Once a step."""
+        self._filtered = self._filtered + self._blend * (true - self._filtered)
+        self._steps += 1
+        if (self._steps * self._samples_a_step + 1e-9) % 1.0 < self._samples_a_step:
+            self._on_the_way.append((self._steps + self._delay, self._sample()))
+        if self._on_the_way and self._on_the_way[0][0] <= self._steps:
+            self.value, self.count = self._on_the_way.popleft()[1], self.count + 1
+
+    def _sample(self) -> Array:
+        value, coarse = self.mean + self._noise * self._random.standard_normal(6), self._grain > 0
+        value[coarse] = np.round(value[coarse] / self._grain[coarse]) * self._grain[coarse]
+        return value

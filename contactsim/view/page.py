@@ -1,0 +1,55 @@
+"""The process that serves the page, on loopback only."""
+
+import contextlib
+import io
+import threading
+
+import numpy as np
+import viser
+
+from contactsim.side_process import messages, parent_connection
+from contactsim.view.panel import Panel
+from contactsim.view.protocol import Frame, Scenery
+from contactsim.view.stage import Stage
+
+_HOST = "127.0.0.1"
+
+
+def main() -> None:
+    parent, lock = parent_connection(), threading.Lock()
+
+    def request(*words: object) -> None:
+        with lock, contextlib.suppress(OSError):
+            parent.send(words)
+
+    with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner, and each visitor
+        server = viser.ViserServer(_HOST, parent.recv(), label="contactsim", verbose=False)
+        server.gui.configure_theme(show_logo=False, show_share_button=False)
+        parent.send(f"http://{_HOST}:{server.get_port()}")
+        stage, aimed = None, False
+        for message in messages(parent):
+            if isinstance(message, Scenery):
+                if stage:
+                    stage.remove()
+                stage, panel = Stage(server.scene, message), Panel(server, message, request)
+            elif stage:
+                if not aimed:
+                    _aim_camera(server, message)
+                    aimed = True
+                with server.atomic():
+                    stage.draw(message)
+                    panel.draw(message)
+                request("drawn")
+        server.stop()
+
+
+def _aim_camera(server: viser.ViserServer, frame: Frame) -> None:
+    points = np.vstack([np.zeros(3), frame.placements[:, :3, 3], *frame.vertices])
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = max(float(np.linalg.norm(high - low)), 0.3)
+    server.initial_camera.look_at = (low + high) / 2
+    server.initial_camera.position = (low + high) / 2 + size * np.array([0.65, -0.4, 0.25])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""The simulation's side of the view. The page has a process of its own, and is never waited for."""
+
+import sys
+import time
+from typing import Any, Protocol
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.control.controllers import Controllers
+from contactsim.sensors.contacts import force_arrows, net_wrenches
+from contactsim.side_process import SideProcess
+from contactsim.simulation import Simulation
+from contactsim.view.protocol import Frame, Pose, Rigid, Scenery
+
+_FRAME = 1 / 30  # s of wall time
+_GAIN, _TOP_SPEEDS = 5.0, (0.25, 1.0)  # 1/s, m/s and rad/s, toward a handle that is dragged
+_CHASE = 1.5  # s for which the tool follows the handle after that last moved
+_MOST_OBJECTS = 4  # whose contact forces are plotted
+
+
+class Runner(Protocol):
+    """What the page looks at and acts on."""
+
+    sim: Simulation
+    controllers: dict[str, Controllers]
+    paused: bool
+
+    def pause(self, paused: bool) -> None: ...
+    def step_once(self) -> bool: ...
+    def reset(self) -> None: ...
+
+
+class Viewer:
+    def __init__(self, runner: Runner, port: int) -> None:
+        self._runner, everyone = runner, runner.controllers.values()
+        self._servos = [(c, c.servo.tool) for c in everyone if c.servo and not c.is_mounted]
+        self._grippers = [(c, c.gripper) for c in everyone if c.gripper and c.has_own_gripper]
+        self._goals: dict[int, tuple[Pose, float]] = {}
+        self._page, self._due, self._wanted = SideProcess("contactsim.view.page"), 0.0, True
+        self.url = self._page.ask(port)
+        print(f"The view is at {self.url}", file=sys.stderr, flush=True)
+        self._show_scenery()
+
+    def update(self) -> None:
+        """Call it often. It sends a frame only when the page has drawn the one before."""
+        if time.monotonic() > self._due:
+            self._due = time.monotonic() + _FRAME
+            for request, *arguments in self._page.received():
+                self._obey(request, *arguments)
+            if self._wanted:
+                if self._model is not self._runner.sim.engine.model:
+                    self._show_scenery()
+                self._page.send(self._frame())
+                self._wanted = False
+        for index, (goal, until) in list(self._goals.items()):
+            self._chase(*self._servos[index], goal)
+            if time.monotonic() > until:
+                del self._goals[index]
+
+    def close(self) -> None:
+        self._page.close(patience=2.0)
+
+    def _obey(self, request: str, *arguments: Any) -> None:
+        match request, arguments:
+            case "drawn", ():
+                self._wanted = True
+            case "pause", ():
+                self._runner.pause(not self._runner.paused)
+            case "step", ():
+                self._runner.step_once()
+            case "reset", ():
+                self._goals.clear()
+                self._runner.reset()
+            case "drag", (index, pose) if np.isfinite(pose).all() and pose[3:].any():
+                self._goals[index] = pose, time.monotonic() + _CHASE
+            case "grip", (index, closure) if 0 <= closure <= 1:
+                controllers, gripper = self._grippers[index]
+                position = gripper.open + closure * (gripper.closed - gripper.open)
+                controllers.grip({gripper.joint: position}, {})
+
+    def _chase(self, controllers: Controllers, tool: str, goal: Pose) -> None:
+        position, quaternion = controllers.robot.link_pose(tool)
+        turn = pin.Quaternion(goal[3:]).normalized() * pin.Quaternion(quaternion).conjugate()
+        errors = goal[:3] - position, pin.log3(turn.matrix())
+        twist = [
+            e * min(_GAIN, top / (np.linalg.norm(e) + 1e-12))
+            for e, top in zip(errors, _TOP_SPEEDS, strict=True)
+        ]
+        controllers.twist(np.concatenate(twist))
+
+    def _show_scenery(self) -> None:
+        sim = self._runner.sim
+        self._model = model = sim.engine.model
+        visuals = {
+            f"{robot}/{name}": link.visuals
+            for robot, description in model.robots.descriptions.items()
+            for name, link in description.links.items()
+        }
+        shown = [part for name, part in model.parts.items() if part.solids or visuals.get(name)]
+        self._frames = np.array([part.frame for part in shown], int)
+        self._offsets = np.reshape([part.offset.homogeneous for part in shown], (-1, 4, 4))
+        free = [*sim.soft_bodies, *(name for name, body in sim.bodies.items() if not body.fixed)]
+        fingers = [
+            f"{g.robot}/{model.robots.joints[f'{g.robot}/{g.joint}'].urdf.child}"
+            for _, g in self._grippers
+        ]
+        plotted = [*fingers, *free[:_MOST_OBJECTS]]
+        self._plotted = [list(model.parts).index(name) for name in plotted]
+        self._page.send(
+            Scenery(
+                [Rigid(visuals.get(p.name, []), p.solids, p.name in visuals) for p in shown],
+                [body.mesh for body in model.soft_bodies.values()],
+                model.scene.has_ground,
+                [controllers.robot.name for controllers, _ in self._servos],
+                [gripper.robot for _, gripper in self._grippers],
+                [*sim.sensors, *plotted],
+            )
+        )
+
+    def _frame(self) -> Frame:
+        sim, model, state = self._runner.sim, self._model, self._runner.sim.engine.state
+        frames, placements = (
+            sim.engine.motion.frames[self._frames],
+            np.tile(np.eye(4), (len(self._frames), 1, 1)),
+        )
+        placements[:, :3, :3], placements[:, :3, 3] = frames["rotation"], frames["position"]
+        contacts = net_wrenches(model, state, np.zeros((len(model.parts), 3)))[self._plotted, :3]
+        forces = [*(sensor.force for sensor in sim.sensors.values()), *contacts]
+        return Frame(
+            time=sim.time,
+            paused=self._runner.paused,
+            placements=placements @ self._offsets,
+            vertices=[body.vertices for body in sim.soft_bodies.values()],
+            arrows=force_arrows(model, state),
+            tools=[np.concatenate(c.robot.link_pose(tool)) for c, tool in self._servos],
+            closures=[
+                (c.robot.position[g.joint] - g.open) / ((g.closed - g.open) or 1)
+                for c, g in self._grippers
+            ],
+            forces=[float(np.linalg.norm(force)) for force in forces],
+        )
