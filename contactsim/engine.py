@@ -19,9 +19,11 @@ from contactsim.dynamics.projection import ASSEMBLE_CLOSING, ASSEMBLE_PROJECTION
 from contactsim.dynamics.robots import RobotDynamics
 from contactsim.dynamics.slack import CHECK_SLACK
 from contactsim.dynamics.tables import State
+from contactsim.dynamics.wrenches import SUM_CONTACTS
 from contactsim.errors import SimulationError
 from contactsim.model.carry import carry_state
 from contactsim.model.model import Model
+from contactsim.numerics.compiler import Array
 from contactsim.solvers.newton.cpu import CpuNewton
 from contactsim.solvers.newton.workspace import Settings, default_settings
 from contactsim.solvers.problem import Problem, Report
@@ -94,6 +96,11 @@ class Engine:
         """Whether the last step's solver was stopped by its time budget."""
         options, (iterations, _, converged) = self.model.scene.solver, self.report
         return bool(options.time_budget) and not converged and iterations < options.max_iterations
+
+    def contact_sums(self) -> Array:
+        """(parts, 6): the contact force on each, and its torque about the world's origin."""
+        self._sum_contacts()
+        return self._sums.reshape(-1, 6).copy()
 
     def snapshot(self) -> Snapshot:
         memories = self._solver.remember(), self._projector.remember()
@@ -178,6 +185,8 @@ class Engine:
             projection.velocity,
             state,
         )
+        self._sums = np.zeros((len(model.parts), 2, 3))
+        self._sum_contacts = SUM_CONTACTS.bind(kept, shapes, mechanism.timestep, self._sums)
         if model.loops:
             self._assemble_closing = ASSEMBLE_CLOSING.bind(
                 mechanism, state, motion.frames, projection

@@ -50,8 +50,8 @@ def browsing(url, width=900, height=600):
 
 
 def pixels(page, low, high):
-    """The x and y of those whose red, green and blue lie between bounds."""
-    image = matplotlib.image.imread(io.BytesIO(page.screenshot()))[:, :, :3]
+    """The x and y of those whose red, green and blue lie between bounds, left of the panel."""
+    image = matplotlib.image.imread(io.BytesIO(page.screenshot()))[:, :560, :3]
     return np.argwhere(((image >= low) & (image <= high)).all(axis=2))[:, ::-1]
 
 
@@ -80,13 +80,13 @@ def test_page_shows_the_scene_and_drives_it():
         def press(name):
             page.get_by_role("button", name=name, exact=True).dispatch_event("click")
 
-        # The handle's z arrow is the only pure blue.
-        wait_for(lambda: len(arrow := pixels(page, (0, 0, 0.6), (0.35, 0.35, 1))) > 30)
-        arrow = pixels(page, (0, 0, 0.6), (0.35, 0.35, 1))
-        x, y = arrow[arrow[:, 1].argmin()] + (0, 6)
+        green = (0.35, 0.75, 0.5), (0.55, 0.9, 0.7)  # the handle's y arrow, which points right
+        wait_for(lambda: len(pixels(page, *green)) > 100)
+        arrow = pixels(page, *green)
+        x, y = arrow[arrow[:, 0].argmax()] - (6, -1)
         page.mouse.move(float(x), float(y))
         page.mouse.down()
-        page.mouse.move(float(x), y - 40.0, steps=2)
+        page.mouse.move(x + 40.0, y - 10.0, steps=2)
         page.mouse.up()
         wait_for(lambda: np.linalg.norm(arm.link_pose("grasp_point").position - start) > 0.03)
 

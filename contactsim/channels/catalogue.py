@@ -10,7 +10,6 @@ from contactsim.channels.names import WORLD, frame_prefix, part_path, robot_name
 from contactsim.errors import SceneError
 from contactsim.handles.robot import Robot
 from contactsim.numerics.compiler import Array
-from contactsim.sensors.contacts import net_wrenches
 from contactsim.simulation import Simulation
 
 
@@ -99,7 +98,8 @@ class Catalogue:
             origins = frames["position"] + (frames["rotation"] @ self._offsets)[:, :, 0]
             for row, body in enumerate(sim.soft_bodies.values()):
                 origins[row] = body.position - sim.timestep * body.velocity
-            self._wrenches = net_wrenches(self.model, sim.engine.state, origins)
+            self._wrenches = sums = sim.engine.contact_sums()
+            sums[:, 3:] -= np.cross(origins, sums[:, :3])
         return self._wrenches[index]
 
 

@@ -34,7 +34,7 @@ def run_scene(
         record=record,
     )
     loop, console = Loop(load_scene(scene), options), Console(stderr=True)
-    steps, start = round(duration / loop.sim.timestep), time.perf_counter()
+    steps = round(duration / loop.sim.timestep)
     with (
         contextlib.closing(loop),
         Progress(console=console, transient=True, disable=view or not console.is_terminal) as bar,
@@ -48,7 +48,7 @@ def run_scene(
 
         loop.stop_on_signals()
         loop.run(done)
-        seconds = time.perf_counter() - start
+        seconds = time.monotonic() - loop.started
     _report(loop, seconds)
 
 

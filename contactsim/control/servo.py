@@ -8,7 +8,6 @@ from contactsim.control.anatomy import carried_robots
 from contactsim.errors import SceneError
 from contactsim.handles.pose import checked_vector
 from contactsim.numerics.compiler import Array
-from contactsim.sensors.contacts import contact_wrench
 from contactsim.simulation import Simulation
 
 TIMEOUT = 0.1  # s after the last twist
@@ -32,7 +31,8 @@ class Servo:
         self._lower, self._upper = limits[:, 0], limits[:, 1]
         self._top_speeds = np.minimum(limits[:, 2], _TOP_JOINT_SPEED)
         self._max_force = sim.scene.robots[name].max_tool_force
-        self._carried = carried_robots(sim.engine.model, name)
+        carried, links = carried_robots(sim.engine.model, name), sim.engine.model.robots.links
+        self._links = np.flatnonzero([link.name.partition("/")[0] in carried for link in links])
         self._wanted, self._twist, self._until = np.zeros(6), np.zeros(6), 0.0
         self._targets: Array | None = None
         self._blocked: Array | None = None  # the direction in which it has met too much force
@@ -80,11 +80,11 @@ class Servo:
         blocked for as long as the contact lasts, and the drives give back the excess.
         """
         engine, heading = self._sim.engine, _at_most(self._twist * 1e12, 1.0)
-        own = np.any([engine.model.select(robot) for robot in self._carried], axis=0)
-        origin = self._robot.link_pose(self.tool).position
-        wrench = (
-            np.concatenate(contact_wrench(engine.model, engine.state, own, ~own, origin)) / _WEIGHTS
+        outside = pin.Force(
+            engine.contact_sums()[engine.model.links_start + self._links].sum(axis=0)
         )
+        tool = pin.SE3(np.eye(3), self._robot.link_pose(self.tool).position)
+        wrench = tool.actInv(outside).vector / _WEIGHTS
         if -wrench @ heading > self._max_force:
             self._blocked = heading
         if self._blocked is None or (force := -wrench @ self._blocked) < 0.05 * self._max_force:

@@ -21,7 +21,7 @@ from contactsim.fem.elements import Elements
 from contactsim.numerics.compiler import Array, Kernel
 from contactsim.numerics.small import Vec3, load, store, vec
 from contactsim.numerics.sparse import BlockMatrix, empty_matrix, matrix_on, transpose_into
-from contactsim.numerics.vectors import copy
+from contactsim.numerics.vectors import copy, mix
 from contactsim.solvers.problem import Problem, make_laws
 
 
@@ -77,7 +77,7 @@ def problem_assembly(
     midpoint: Midpoint,
     problem: Problem,
 ) -> None:
-    """The last step's velocities and impulses are the first guess."""
+    """The last step's impulses, and its velocities with their trend, are the first guess."""
     h, mass, momentum = mechanism.timestep, problem.mass, problem.momentum
     fall = Vec3(*mechanism.gravity) * h
     add_robots(mechanism, state, terms, midpoint, mass, momentum)
@@ -100,7 +100,7 @@ def problem_assembly(
     problem.used[0] = first + contacts.used[0]
     transpose_into(problem.jacobian, problem.used[0], problem.transpose)
     copy(state.joint_impulse, first, problem.impulse)
-    copy(state.velocity, len(momentum), problem.velocity)
+    mix(1.0, state.velocity, 1.0, state.trend[1], problem.velocity)
 
 
 ASSEMBLE = Kernel(problem_assembly)

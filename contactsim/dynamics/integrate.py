@@ -7,7 +7,7 @@ from contactsim.dynamics.loads import spend_loads
 from contactsim.dynamics.tables import Before, Mechanism, RobotTerms, State
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.rotations import rotation_matrix, turn
-from contactsim.numerics.small import Vec3, combine, load, norm, put, store, vec
+from contactsim.numerics.small import Vec3, combine, dot, load, norm, put, store, vec
 from contactsim.numerics.sparse import row_times
 from contactsim.numerics.vectors import copy, mix
 from contactsim.solvers.problem import Problem
@@ -44,6 +44,7 @@ def integration(
         state.contacts.items[i] = contacts.items[i]
     state.contacts.used[0] = contacts.used[0]
     copy(problem.impulse, first, state.joint_impulse)
+    _find_trend(state.velocity, velocity, state.trend)
     copy(velocity, len(velocity), state.velocity)
 
 
@@ -65,6 +66,18 @@ def displacement(mechanism: Mechanism, velocity: Array, state: State) -> None:
 
 INTEGRATE = Kernel(integration)
 DISPLACE = Kernel(displacement)
+
+
+@inlined
+def _find_trend(old: Array, new: Array, trend: Array) -> None:
+    """Expect the change to repeat if that would have been the better guess for this step."""
+    plain = extrapolated = 0.0
+    for i in range(len(new)):
+        change = load(new, i) - load(old, i)
+        miss = change - load(trend[0], i)
+        plain, extrapolated = plain + dot(change, change), extrapolated + dot(miss, miss)
+        store(trend[0], i, change)
+    mix(1.0 if extrapolated < 0.25 * plain else 0.0, trend[0], 0.0, trend[0], trend[1])
 
 
 @inlined

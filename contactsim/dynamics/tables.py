@@ -121,6 +121,7 @@ class State(NamedTuple):
     poses: Array  # (bodies, 7): centre of mass and quaternion
     nodes: Array  # (n, 3), m; unused for rigid blocks
     velocity: Array  # (n, 3)
+    trend: Array  # (2, n, 3): the last step's change of velocity, and the one expected of the next
     commands: Array  # (joints, 4); NaN where not commanded
     loads: Array  # (parts,) of LOAD, applied from outside
     joint_impulse: Array  # (rows of joints and loops, 3), of the last step

@@ -61,6 +61,7 @@ class Loop:
         with without_garbage_collection():
             self.publish()
             self.pacer.restart()
+            self.started = time.monotonic()
             while self._running and not done():
                 self._turn()
 

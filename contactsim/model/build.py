@@ -51,9 +51,7 @@ def rebuild_model(old: Model, loaded: LoadedScene) -> Model:
     loops = {name: old.loops[name] for name in scene.loops}
     motion = old.start.coordinates, old.start.before.velocity
     model = _put_together(scene, robots, old.mechanism.joints, motion, bodies, soft, loops)
-    before, after = (
-        slice(len(m.soft_bodies), len(m.soft_bodies) + len(robots.links)) for m in (old, model)
-    )
+    before, after = (slice(m.links_start, m.links_start + len(robots.links)) for m in (old, model))
     model.geometry.allowed[after, after] = old.geometry.allowed[before, before]
     _ignore_collisions(model, strict=False)
     return model

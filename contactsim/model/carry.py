@@ -20,6 +20,8 @@ def carry_state(old: Model, state: State, new: Model) -> State:
     places = [_places(old), _places(new)]
     block, body, frame, part, shape, row = (_matches(*pair) for pair in zip(*places, strict=True))
     _move(state.velocity, block, out.velocity)
+    for before, after in zip(state.trend, out.trend, strict=True):
+        _move(before, block, after)
     _move(state.nodes, block, out.nodes)
     _move(state.poses, body, out.poses)
     _move(state.before.frames, frame, out.before.frames)

@@ -98,6 +98,7 @@ def starting_state(
         poses=np.array([body.pose for body in free]).reshape(-1, 7),
         nodes=nodes,
         velocity=velocity,
+        trend=np.zeros((2, *velocity.shape)),
         commands=commands,
         loads=_no_loads(parts, soft),
         joint_impulse=np.zeros((rows, 3)),

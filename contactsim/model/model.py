@@ -33,6 +33,11 @@ class Model:
     geometry: Geometry
     start: State
 
+    @property
+    def links_start(self) -> int:
+        """Where the robots' links begin among the parts: after the soft bodies."""
+        return len(self.soft_bodies)
+
     def select(self, name: str) -> Array:
         """A mask over the parts: the one of this name, or all the links of a robot."""
         if name in self.scene.robots:

@@ -44,8 +44,10 @@ def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Arr
     on_a, on_b = on[a] & by[b], on[b] & by[a]
     forces, arms = found["impulse"] / model.scene.timestep, found["point"] - origin
     on_first, on_second = forces * on_a[:, None], forces * on_b[:, None]
-    moments = arms.T @ on_first - (_points_on_second(found) - origin).T @ on_second
-    return Wrench((on_first - on_second).sum(axis=0), _axial(moments))
+    gaps = np.where(found["gap"] > TOUCHING, found["gap"], 0.0)  # as the solver had them
+    moments = arms.T @ on_first - (arms - found["normal"] * gaps[:, None]).T @ on_second
+    torque = (moments - moments.T)[(1, 2, 0), (2, 0, 1)]  # Σ arm x force, from Σ arm forceᵀ
+    return Wrench((on_first - on_second).sum(axis=0), torque)
 
 
 def penetration(state: State) -> float:
@@ -53,22 +55,10 @@ def penetration(state: State) -> float:
     return abs(float(np.min(state.contacts.filled()["gap"], initial=0.0)))
 
 
-def net_wrenches(model: Model, state: State, origins: Array) -> Array:
-    """(parts, 6): the force on each part, and the torque about its row of `origins`."""
-    found, total = state.contacts.filled(), np.zeros((len(origins), 6))
-    found = found[found["impulse"].any(axis=1)]
-    parts = model.geometry.shapes["part"][np.concatenate([found["shape_a"], found["shape_b"]])]
-    forces = np.concatenate([found["impulse"], -found["impulse"]]) / model.scene.timestep
-    arms = np.concatenate([found["point"], _points_on_second(found)]) - origins[parts]
-    moments = arms[:, :, None] * forces[:, None]
-    np.add.at(total, parts, np.hstack([forces, _axial(moments)]))
-    return total
-
-
 def force_arrows(model: Model, state: State) -> Array:
-    """(pairs, 2, 3): for each pair of parts, the tail and the tip of the force on the first.
+    """(pairs, 2, 3): for each pair of parts, the tail and the tip of the force on the second.
 
-    The tip is where they press, and the length grows with the root of the force.
+    The tail is where they press, and the length grows with the root of the force.
     """
     found, part = state.contacts.filled(), model.geometry.shapes["part"]
     found = found[found["impulse"].any(axis=1)]
@@ -81,17 +71,7 @@ def force_arrows(model: Model, state: State) -> Array:
         pair,
         np.hstack([found["impulse"] / model.scene.timestep, size * found["point"], size]),
     )
-    forces, tips = sums[:, :3], sums[:, 3:6] / sums[:, 6:]
+    forces, tails = sums[:, :3], sums[:, 3:6] / sums[:, 6:]
     lengths = np.linalg.norm(forces, axis=1, keepdims=True)
-    arrows = np.stack([tips - _ARROW * forces / np.sqrt(lengths + 1e-300), tips], axis=1)
+    arrows = np.stack([tails, tails - _ARROW * forces / np.sqrt(lengths + 1e-300)], axis=1)
     return arrows[lengths[:, 0] > 1e-3]
-
-
-def _points_on_second(found: Array) -> Array:
-    """With the gaps as the solver had them."""
-    return found["point"] - found["normal"] * (found["gap"] * (found["gap"] > TOUCHING))[:, None]
-
-
-def _axial(moments: Array) -> Array:
-    """arm x force, from arm forceᵀ."""
-    return moments[..., (1, 2, 0), (2, 0, 1)] - moments[..., (2, 0, 1), (1, 2, 0)]

@@ -31,7 +31,7 @@ class Panel:
         gui.add_button("Step").on_click(lambda _: request("step"))
         gui.add_button("Reset").on_click(lambda _: request("reset"))
         self._sliders: list[Any] = [
-            gui.add_slider(f"Close {name}", 0.0, 1.0, 0.01, 0.0) for name in scenery.grippers
+            gui.add_slider(f"Grip: {name}", 0.0, 1.0, 0.01, 0.0) for name in scenery.grippers
         ]
         self._handles = [
             server.scene.add_transform_controls(f"/handle_{i}", scale=0.1, depth_test=False)
@@ -54,6 +54,7 @@ class Panel:
             ({"label": "time, s"}, *lines),
             title="Force, N",
             scales={"x": {"time": False}},
+            padding=(10, 10, 0, 0),
         )
 
     def draw(self, frame: Frame) -> None:

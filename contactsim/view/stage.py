@@ -16,7 +16,7 @@ from contactsim.view.protocol import Frame, Rigid, Scenery
 
 FULL_STRAIN = 0.2  # at the end of the colour scale
 _SHADES = (255 * matplotlib.colormaps["autumn"](np.linspace(0.1, 1, 10))[:, :3]).astype(int)
-_LINK, _BODY, _ARROW = (0.75, 0.76, 0.8, 1.0), (0.35, 0.55, 0.85, 1.0), (20, 110, 255)
+_LINK, _BODY, _ARROW = (0.75, 0.76, 0.8, 1.0), (0.35, 0.55, 0.85, 1.0), (0, 20, 200)
 _log = logging.getLogger(__name__)
 
 

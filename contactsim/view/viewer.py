@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from contactsim.control.controllers import Controllers
-from contactsim.sensors.contacts import force_arrows, net_wrenches
+from contactsim.sensors.contacts import force_arrows
 from contactsim.side_process import SideProcess
 from contactsim.simulation import Simulation
 from contactsim.view.protocol import Frame, Pose, Rigid, Scenery
@@ -125,7 +125,7 @@ class Viewer:
             np.tile(np.eye(4), (len(self._frames), 1, 1)),
         )
         placements[:, :3, :3], placements[:, :3, 3] = frames["rotation"], frames["position"]
-        contacts = net_wrenches(model, state, np.zeros((len(model.parts), 3)))[self._plotted, :3]
+        contacts = sim.engine.contact_sums()[self._plotted, :3]
         forces = [*(sensor.force for sensor in sim.sensors.values()), *contacts]
         return Frame(
             time=sim.time,

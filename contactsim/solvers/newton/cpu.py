@@ -34,10 +34,10 @@ class CpuNewton:
         return read_report(self.work.notes, self.settings)
 
     def remember(self) -> object:
-        return copy.deepcopy((self.work.notes, self.factor))
+        return copy.deepcopy((self.work.notes, self.work.turning.reference, self.factor))
 
     def recall(self, memory: Any) -> None:
-        self.work.notes[:], self.factor = copy.deepcopy(memory)
+        self.work.notes[:], self.work.turning.reference[:], self.factor = copy.deepcopy(memory)
         self._bind()
 
     def _plan_factor(self, entries: int) -> None:

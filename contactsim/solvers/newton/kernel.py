@@ -9,6 +9,7 @@ from contactsim.solvers.newton.primal_dual import primal_dual_phase
 from contactsim.solvers.newton.progress import return_to_best
 from contactsim.solvers.newton.proximal import proximal_phase
 from contactsim.solvers.newton.residuals import find_scales
+from contactsim.solvers.newton.turning import find_rotations
 from contactsim.solvers.newton.workspace import (
     DEADLINE,
     ITERATIONS,
@@ -29,6 +30,8 @@ def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: 
         work.notes[ITERATIONS] = work.notes[POLISHES] = 0.0
         work.notes[DEADLINE] = now() + settings.time_budget
     find_scales(problem, work)
+    if len(problem.elements.volume) > 0:
+        find_rotations(problem.position, problem.soft_start, work.turning)
     if not primal_dual_phase(problem, work, factor, settings, calm):
         return_to_best(problem, work)
         proximal_phase(problem, work, factor, settings)

@@ -2,7 +2,7 @@
 
 Sliding friction makes K unsymmetric, and compression can make H indefinite. So the exact matrix is
 only multiplied with, in generalised conjugate residuals, and a definite symmetric neighbour S is
-factored as the preconditioner. With soft bodies that factor is kept, over iterations and steps,
+factored as the preconditioner. With soft bodies that factor is kept, and turned with the body,
 until the extra iterations that it causes have cost as much as a new one.
 """
 
@@ -24,7 +24,8 @@ from contactsim.numerics.small import (
     store_mat,
 )
 from contactsim.numerics.sparse import add_weighted, find_entry, multiply
-from contactsim.numerics.vectors import clear, mix
+from contactsim.numerics.vectors import clear, copy, mix
+from contactsim.solvers.newton.turning import find_rotations, turn_blocks
 from contactsim.solvers.newton.workspace import (
     CREDIT,
     KRYLOV_SIZE,
@@ -57,7 +58,12 @@ def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: flo
 @compiled
 def precondition(problem: Problem, work: Workspace, inverse: Inverse, x: Array, out: Array) -> None:
     """out = S⁻¹ x."""
-    solve(inverse, system_of(problem, work), x, out)
+    soft, turning = len(problem.elements.volume) > 0, work.turning
+    if soft:
+        turn_blocks(problem.soft_start, turning.rotations, True, x, turning.turned)
+    solve(inverse, system_of(problem, work), turning.turned if soft else x, out)
+    if soft:
+        turn_blocks(problem.soft_start, turning.rotations, False, out, out)
 
 
 @inlined
@@ -80,6 +86,9 @@ def _renew_factor(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
         k = load_mat(work.rows.tangent, i)  # drop friction's dependence on the normal impulse
         store_mat(work.weight, i, Mat3(k.x, Vec3(0.0, k.y.y, k.y.z), Vec3(0.0, k.z.y, k.z.z)))
     add_stiffness(problem.elements, problem.timestep, work.strain, base)
+    if len(problem.elements.volume) > 0:
+        copy(problem.position, len(problem.position), work.turning.reference)
+        find_rotations(problem.position, problem.soft_start, work.turning)
     cost = factor(inverse, system_of(problem, work))
     if lane() == 0:
         work.notes[CREDIT], work.notes[OUT_OF_ROOM] = cost, 1.0 if cost < 0.0 else 0.0

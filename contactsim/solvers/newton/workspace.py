@@ -8,6 +8,7 @@ import numpy as np
 from contactsim.fem.elements import Strain, make_strain
 from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
+from contactsim.solvers.newton.turning import Turning, make_turning
 from contactsim.solvers.problem import Problem, Report
 
 KRYLOV_SIZE = 20
@@ -70,6 +71,7 @@ class Workspace(NamedTuple):
     strain: Strain
     base: BlockMatrix  # M and the elements' definite stiffness, when last factored
     weight: Array  # (capacity, 3, 3), the symmetric part of K, likewise
+    turning: Turning
     notes: Array
 
 
@@ -85,6 +87,7 @@ def make_workspace(problem: Problem) -> Workspace:
         strain=make_strain(len(nodes)),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
+        turning=make_turning(problem),
         notes=np.zeros(6),
     )
 

@@ -1,0 +1,72 @@
+"""Turns the kept factor with each soft body: S⁻¹ becomes R S⁻¹ Rᵀ.
+
+Left as it is, a factor is spoiled once its body has turned by a few degrees.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, total
+from contactsim.numerics.rotations import nearest_orthogonal
+from contactsim.numerics.small import (
+    ZERO,
+    Mat3,
+    Vec3,
+    diagonal,
+    inner,
+    load,
+    load_mat,
+    outer,
+    store,
+    store_mat,
+    transpose,
+)
+from contactsim.solvers.problem import Problem
+
+
+class Turning(NamedTuple):
+    reference: Array  # (n, 3), m: where the nodes were when the factor was made
+    rotations: Array  # (soft bodies, 3, 3), R: how each has turned since
+    turned: Array  # (n, 3), scratch
+
+
+def make_turning(problem: Problem) -> Turning:
+    n, bodies = len(problem.velocity), len(problem.soft_start) - 1
+    return Turning(np.zeros((n, 3)), np.zeros((bodies, 3, 3)), np.zeros((n, 3)))
+
+
+@compiled
+def find_rotations(position: Array, soft_start: Array, turning: Turning) -> None:
+    """R is the orthogonal part of Σ (x - its mean) (x₀ - x₀ of any node)ᵀ."""
+    for body in range(len(turning.rotations)):
+        first, end, mean, fit = soft_start[body], soft_start[body + 1], ZERO, diagonal(ZERO)
+        for i in range(first + lane(), end, lanes()):
+            mean += load(position, i) * (1.0 / (end - first))
+        mean, origin = _total(mean), load(turning.reference, first)
+        for i in range(first + lane(), end, lanes()):
+            fit += outer(load(position, i) - mean, load(turning.reference, i) - origin)
+        fit = Mat3(_total(fit.x), _total(fit.y), _total(fit.z))
+        if lane() == 0:
+            scaled = fit * (1.0 / (math.sqrt(inner(fit, fit)) + 1e-300))
+            store_mat(turning.rotations, body, nearest_orthogonal(scaled))
+    barrier()
+
+
+@compiled
+def turn_blocks(soft_start: Array, rotations: Array, back: bool, x: Array, out: Array) -> None:
+    """out = R x, or Rᵀ x to turn it back. Rigid blocks are not turned."""
+    for i in range(lane(), soft_start[0], lanes()):
+        store(out, i, load(x, i))
+    for body in range(len(rotations)):
+        rotation = transpose(load_mat(rotations, body)) if back else load_mat(rotations, body)
+        for i in range(soft_start[body] + lane(), soft_start[body + 1], lanes()):
+            store(out, i, rotation @ load(x, i))
+    barrier()
+
+
+@inlined
+def _total(v: Vec3) -> Vec3:
+    return Vec3(total(v.x), total(v.y), total(v.z))
