@@ -10,7 +10,7 @@ export LD_LIBRARY_PATH
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_PACKAGE_PATH
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench bench-robots gpu-check
+.PHONY: demo test lint bench bench-robots bench-realtime gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -30,6 +30,9 @@ bench: .venv/has-ros .venv/has-bench
 
 bench-robots: .venv/has-bench
 	$(BIN)/python -m benchmarks.robots
+
+bench-realtime: .venv/has-ros
+	$(BIN)/python -m benchmarks.realtime
 
 # A GPU host that already has CuPy and Numba needs nothing installed.
 gpu-check:

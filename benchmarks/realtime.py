@@ -31,13 +31,13 @@ DURATION, PRIORITY, GRIP = float(os.environ.get("DURATION", 60)), 50, -8.0  # s;
 QUIET = ["--ros-args", "--disable-external-lib-logs", "--log-level", "warn"]
 
 
-def control() -> None:
-    """The other process: it listens to the wrist, and answers each state by swaying the arm."""
+def control(sway: float) -> None:
+    """The other process: it listens to the wrist, and answers each state with a command."""
     with ros_node("controller", QUIET) as node:
         commands = node.create_publisher(JointState, "arm/joint_commands", 1)
 
         def answer(state: JointState) -> None:
-            angle = 0.1 * (1 - math.cos(math.pi * seconds_of(state.header.stamp)))
+            angle = sway * (1 - math.cos(math.pi * seconds_of(state.header.stamp)))
             names = ["shoulder_pan", "gripper"]
             commands.publish(
                 JointState(name=names, position=[angle, math.nan], effort=[math.nan, GRIP])
@@ -61,11 +61,11 @@ def held(timestep: float, soft: bool) -> dict[str, Any]:
     return scene if soft else scene | {"soft_bodies": {}, "bodies": {"cube": cube}}
 
 
-def node_loop(timestep: float, soft: bool, priority: int) -> Pacer:
+def node_loop(timestep: float, soft: bool, sway: float) -> Pacer:
     with tempfile.TemporaryDirectory() as folder, ros_node("contactsim", QUIET) as node:
         scene = str(scenes.saved(Path(folder), held(timestep, soft)))
-        controller = subprocess.Popen([sys.executable, "-m", "benchmarks.realtime", "control"])
-        with contextlib.closing(SimulationNode(node, Options(scene, priority=priority))) as loop:
+        controller = subprocess.Popen([sys.executable, "-m", "benchmarks.realtime", str(sway)])
+        with contextlib.closing(SimulationNode(node, Options(scene, priority=PRIORITY))) as loop:
             try:
                 loop.sim.robots["arm"].command(effort={"gripper": GRIP})
                 while not node.count_subscribers("wrist/wrench"):
@@ -79,8 +79,8 @@ def node_loop(timestep: float, soft: bool, priority: int) -> Pacer:
             return loop.pacer
 
 
-def empty_loop(timestep: float, priority: int) -> Pacer:
-    claim_processor(priority, -1)
+def empty_loop(timestep: float) -> Pacer:
+    claim_processor(PRIORITY, -1)
     pacer = Pacer(timestep)
     for _ in range(round(DURATION / timestep)):
         time.sleep(max(pacer.remaining(), 0))
@@ -88,28 +88,26 @@ def empty_loop(timestep: float, priority: int) -> Pacer:
     return pacer
 
 
-def report(name: str, timestep: float, priority: int, run: Callable[[], Pacer]) -> None:
+def report(name: str, timestep: float, run: Callable[[], Pacer]) -> None:
     pacer = run()
     os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
     times = " | ".join(
         f"{t:.0f}" for t in 1e6 * np.percentile(pacer.response_times, [50, 90, 99, 99.9, 100])
     )
     on_time = 100 * (1 - pacer.overruns / pacer.ticks)
-    print(f"| {name} | {1 / timestep:.0f} | {priority} | {on_time:.2f} | {times} |", flush=True)
+    print(f"| {name} | {1 / timestep:.0f} | {on_time:.2f} | {times} |", flush=True)
 
 
 def main() -> None:
     stay_off_the_network()
-    print(
-        "| Loop | Hz | Priority | On time, % | p50, µs | p90 | p99 | p99.9 | Most |\n"
-        + "| --- " * 9
-        + "|"
-    )
-    for priority in (PRIORITY, 0):
-        for name, timestep, soft in (("cube", 0.001, False), ("tomato", 0.004, True)):
-            report(name, timestep, priority, functools.partial(node_loop, timestep, soft, priority))
-            report("empty", timestep, priority, functools.partial(empty_loop, timestep, priority))
+    print("| Loop | Hz | On time, % | p50, µs | p90 | p99 | p99.9 | Most |\n" + "| --- " * 8 + "|")
+    for name, timestep, soft in (("cube", 0.001, False), ("tomato", 0.004, True)):
+        report("empty", timestep, functools.partial(empty_loop, timestep))
+        for motion, sway in (("held", 0.0), ("swayed", 0.1)):
+            report(
+                f"{name}, {motion}", timestep, functools.partial(node_loop, timestep, soft, sway)
+            )
 
 
 if __name__ == "__main__":
-    control() if sys.argv[1:] == ["control"] else main()
+    control(float(sys.argv[1])) if sys.argv[1:] else main()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, Shutdown
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from contactsim.channels.names import robot_namespace, topic
@@ -26,6 +27,10 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "controllers", default_value=str(controllers), description="Their parameter file"
             ),
+            # On simulation time, ros2_control 4.23 aborts if it starts before the clock does.
+            DeclareLaunchArgument(
+                "use_sim_time", default_value="false", description="For ros2_control"
+            ),
             IncludeLaunchDescription(str(Path(__file__).with_name("sim.launch.py"))),
             OpaqueFunction(function=nodes),
         ]
@@ -41,7 +46,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         package="controller_manager",
         executable="ros2_control_node",
         namespace=given["namespace"],
-        parameters=[file, {"use_sim_time": True}],
+        parameters=[file, {"use_sim_time": LaunchConfiguration("use_sim_time")}],
         remappings=[("robot_description", description)],
         output="screen",
         on_exit=Shutdown(),

@@ -107,7 +107,11 @@ def running(command, folder, namespaced=True):
     with log.open("w") as output:
         arguments = [*map(str, command), *(remaps if namespaced else [])]
         process = subprocess.Popen(
-            arguments, stdout=output, stderr=output, env={**os.environ, "ROS_LOG_DIR": str(folder)}
+            arguments,
+            stdout=output,
+            stderr=output,
+            process_group=0,
+            env={**os.environ, "ROS_LOG_DIR": str(folder)},
         )
     try:
         peer.process, peer.remaps = process, remaps
@@ -116,7 +120,8 @@ def running(command, folder, namespaced=True):
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 0, log.read_text()
     finally:
-        process.kill()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         peer.close()
         rclpy.shutdown()
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from contactsim.channels.names import WORLD, frame_prefix, part_path, robot_namespace, topic
 from contactsim.errors import SceneError
-from contactsim.handles.robot import Robot
 from contactsim.numerics.compiler import Array
 from contactsim.simulation import Simulation
 
@@ -88,7 +87,7 @@ class Catalogue:
             path = topic(robot_namespace(scene, name), "joint_states")
             yield (
                 Channel(path, "joints", "", tuple(handle.joints)),
-                functools.partial(_joint_states, handle),
+                handle.joint_states,
             )
 
     def _contact_wrench(self, index: int) -> Array:
@@ -113,7 +112,3 @@ def pose_of(sim: Simulation, name: str) -> Array:
 
 def _joined(read: Callable[[], tuple[Array, Array]]) -> Array:
     return np.concatenate(read())
-
-
-def _joint_states(robot: Robot) -> Array:
-    return np.array([*robot.position.values(), *robot.velocity.values(), *robot.effort.values()])

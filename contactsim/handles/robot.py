@@ -49,7 +49,10 @@ class Robot:
         self._parts = Named("link", {link: model.parts[f"{name}/{link}"] for link in self.links})
         table = model.mechanism.joints[list(self._row.values())]
         self._coordinates, self._slots = table["coordinate"], model.mechanism.slot[table["dof"]]
-        self._drives = ROWS_PER_JOINT * np.array(list(self._row.values()), int)
+        first = 3 * ROWS_PER_JOINT * np.array(list(self._row.values()), int)
+        self._drives = np.array(
+            [first, first + 5]
+        )  # the drive, and what holds it to its speed limit
         columns = table[["lower", "upper", "speed_limit", "effort_limit"]].tolist()
         self.limits = Named("joint", zip(self.joints, map(Limits._make, columns), strict=True))
         options = model.scene.robots[name]
@@ -124,9 +127,22 @@ class Robot:
     @property
     def effort(self) -> dict[str, float]:
         """What each drive applied in the last step; zero for a joint without one."""
-        rows = self._engine.state.joint_impulse
-        drive, governor = rows[self._drives, 0], rows[self._drives + 1, 2]
-        return self._by_joint((drive + governor) / self._engine.model.scene.timestep)
+        return self._by_joint(self._efforts())
+
+    def joint_states(self) -> Array:
+        """The positions, then the velocities, then the efforts, each in the order of `joints`."""
+        state = self._engine.state
+        return np.concatenate(
+            [
+                state.coordinates[self._coordinates],
+                state.velocity.take(self._slots),
+                self._efforts(),
+            ]
+        )
+
+    def _efforts(self) -> Array:
+        impulses = self._engine.state.joint_impulse.take(self._drives)
+        return (impulses[0] + impulses[1]) / self._engine.model.scene.timestep
 
     def link_pose(self, link: str) -> Pose:
         return pose_of(self._parts[link], self._engine.motion.frames)

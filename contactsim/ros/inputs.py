@@ -8,6 +8,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from contactsim.errors import SceneError
 from contactsim.ros.complaints import Complaints
+from contactsim.ros.rota import Rota
 
 ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 Handler = Callable[[Any], None]
@@ -17,6 +18,7 @@ class Inputs:
     def __init__(self, node: Node, complaints: Complaints) -> None:
         self._node, self._complaints = node, complaints
         self._inboxes: dict[str, tuple[Any, Handler]] = {}
+        self._busy, self._quiet, self._rota = list[str](), list[str](), Rota()
 
     def __contains__(self, name: str) -> bool:
         return name in self._inboxes
@@ -26,20 +28,30 @@ class Inputs:
         inbox = self._node.create_subscription(kind, name, handle, qos)
         self._node._subscriptions.remove(inbox)  # rclpy has no other way to keep an executor off it
         self._inboxes[name] = inbox, handle
+        self._quiet.append(name)
 
     def take(self) -> None:
-        """Handle what has arrived, in order."""
-        for name, (inbox, handle) in list(self._inboxes.items()):
-            for _ in range(ANY_PUBLISHER.depth):
-                try:
-                    if (taken := inbox.handle.take_message(inbox.msg_type, False)) is None:
-                        break
-                except (UnicodeError, RuntimeError) as error:
-                    self._complaints.warn(f"{name}: dropped a message that cannot be read: {error}")
-                else:
-                    self.deliver(name, handle, taken[0])
+        """Handle what has arrived. Topics that have never had a message are asked in turns."""
+        for name in self._busy:
+            self._drain(name)
+        for name in self._rota.due(self._quiet):
+            if self._drain(name):
+                self._quiet.remove(name)
+                self._busy.append(name)
+
+    def _drain(self, name: str) -> bool:
+        """Returns whether there was anything."""
+        inbox, handle = self._inboxes[name]
+        for count in range(ANY_PUBLISHER.depth):
+            try:
+                if (taken := inbox.handle.take_message(inbox.msg_type, False)) is None:
+                    return count > 0
+            except (UnicodeError, RuntimeError) as error:
+                self._complaints.warn(f"{name}: dropped a message that cannot be read: {error}")
             else:
-                self._complaints.warn(f"{name}: messages come faster than they are taken")
+                self.deliver(name, handle, taken[0])
+        self._complaints.warn(f"{name}: messages come faster than they are taken")
+        return True
 
     def deliver(self, name: str, handle: Handler, message: Any) -> None:
         try:

@@ -27,12 +27,10 @@ from contactsim.ros.link import Link
 from contactsim.ros.lockstep import Lockstep
 from contactsim.ros.markers import Markers
 from contactsim.ros.objects import Objects
-from contactsim.ros.outputs import DEPTH, Outputs, stamp_at
+from contactsim.ros.outputs import Outputs, stamp_at
 from contactsim.ros.points import ContactPoints
 from contactsim.ros.teleoperation import Teleoperation
 from contactsim.ros.trajectories import add_trajectory_topic
-
-_LOCKSTEP_DEPTH = 5000  # so that the answers to a burst of commands are not lost
 
 
 class Display(Protocol):
@@ -49,7 +47,7 @@ class SimulationNode(Loop):
         options.check()
         with described_scene(node, options) as loaded:
             super().__init__(loaded, options, node.get_namespace())
-        self._node, self._complaints, self._seldom_due = node, Complaints(node), 0.0
+        self._node, self._complaints = node, Complaints(node)
         self._inputs, self._repeats = Inputs(node, self._complaints), True
         link = Link(node, self, self._inputs, self._complaints)
         self._add_inputs(link)
@@ -69,11 +67,8 @@ class SimulationNode(Loop):
         self._lockstep = Lockstep(link, joints) if self.options.mode == "lockstep" else None
         for interface in () if self._lockstep else joints.values():
             link.inputs.add(interface.topic, JointState, interface.on_command)
-        self._hardware, self._objects, self._actions = (
-            Hardware(link, joints),
-            Objects(link),
-            list[Any](),
-        )
+        self._hardware, self._actions = Hardware(link, joints), list[Any]()
+        Objects(link)
         Joystick(link)
         driven = [c for c in self.controllers.values() if c.robot.driven_joints]
         for controllers in driven:
@@ -86,7 +81,7 @@ class SimulationNode(Loop):
             self._actions += [GripperAction(link, c) for c in driven if c.has_own_gripper]
 
     def _add_outputs(self, link: Link) -> None:
-        self._outputs = Outputs(link.node, _LOCKSTEP_DEPTH if self._lockstep else DEPTH)
+        self._outputs = Outputs(link.node, lockstep=bool(self._lockstep))
         displays: list[Display] = [ContactPoints(link), Markers(link), Diagnostics(link)]
         if link.has("tf2_msgs", "/tf"):
             from contactsim.ros.transforms import Transforms
@@ -120,9 +115,6 @@ class SimulationNode(Loop):
         except (UnicodeError, RuntimeError) as error:  # from rclpy, as it unpacks a message
             self._complaints.warn(f"dropped a message that cannot be read: {error}")
         self._inputs.take()
-        if time.monotonic() > self._seldom_due:
-            self._objects.inputs.take()
-            self._seldom_due = time.monotonic() + IDLE / 2
 
     def _step(self) -> None:
         super()._step()

@@ -10,7 +10,6 @@ from std_srvs.srv import Trigger
 from contactsim.channels.catalogue import Catalogue
 from contactsim.channels.names import WORLD, part_path, topic
 from contactsim.errors import SceneError, UnknownNameError
-from contactsim.ros.inputs import Inputs
 from contactsim.ros.link import Link
 from contactsim.scene.load import read_yaml
 
@@ -18,12 +17,10 @@ _RELIABLE = 10
 
 
 class Objects:
-    """Its `inputs` are many and seldom used, so they need not be polled at every tick."""
-
     def __init__(self, link: Link) -> None:
-        self._sim, self.inputs = link.loop.sim, Inputs(link.node, link.complaints)
-        self.inputs.add("objects/add", String, self._on_add, _RELIABLE)
-        self.inputs.add("objects/remove", String, lambda m: self._sim.remove(m.data), _RELIABLE)
+        self._sim, self._inputs = link.loop.sim, link.inputs
+        self._inputs.add("objects/add", String, self._on_add, _RELIABLE)
+        self._inputs.add("objects/remove", String, lambda m: self._sim.remove(m.data), _RELIABLE)
         self._listen_for_wrenches()
         for name, sensor in self._sim.sensors.items():
             service = topic(part_path(self._sim.scene, name), "tare")
@@ -43,8 +40,8 @@ class Objects:
         for name in self._sim.engine.model.parts.keys() - {"ground"}:
             if (
                 path := topic("applied_wrenches", part_path(self._sim.scene, name))
-            ) not in self.inputs:
-                self.inputs.add(path, WrenchStamped, functools.partial(self._on_wrench, name))
+            ) not in self._inputs:
+                self._inputs.add(path, WrenchStamped, functools.partial(self._on_wrench, name))
 
     def _on_wrench(self, name: str, message: WrenchStamped) -> None:
         if message.header.frame_id not in ("", WORLD):

@@ -10,8 +10,10 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
 from contactsim.channels.catalogue import Catalogue, Channel
+from contactsim.ros.rota import Rota
 
 DEPTH = 10
+_LOCKSTEP_DEPTH = 5000  # so that the answers to a burst of commands are not lost
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -52,11 +54,14 @@ _KINDS: dict[str, tuple[Any, Any]] = {
 
 
 class Outputs:
-    def __init__(self, node: Node, depth: int = DEPTH) -> None:
-        self._node, self._depth = node, depth
+    def __init__(self, node: Node, lockstep: bool = False) -> None:
+        """In lock-step a new listener is noticed at once, and otherwise within 10 ms."""
+        self._node, self._depth = node, _LOCKSTEP_DEPTH if lockstep else DEPTH
+        self._rota, self._heard = None if lockstep else Rota(), set[Channel]()
         self._clock = node.create_publisher(Clock, "/clock", DEPTH)
         self._catalogue: Catalogue | None = None
         self._topics: dict[Channel, tuple[Any, Any]] = {}  # publisher and message
+        self._sending: list[Channel] = []
 
     def publish(self, stamp: Time, catalogue: Catalogue, repeat: bool) -> None:
         """With `repeat`, even the sensors that have no new sample."""
@@ -64,8 +69,13 @@ class Outputs:
             self._take_up(catalogue)
         if self._clock.get_subscription_count():
             self._clock.publish(Clock(clock=stamp))
-        for channel, (publisher, message) in self._topics.items():
-            if publisher.get_subscription_count() and (repeat or channel not in catalogue.silent):
+        for channel in self._rota.due(catalogue.channels) if self._rota else catalogue.channels:
+            if bool(self._topics[channel][0].get_subscription_count()) != (channel in self._heard):
+                self._heard ^= {channel}
+                self._sending = [each for each in catalogue.channels if each in self._heard]
+        for channel in self._sending:
+            if repeat or channel not in catalogue.silent:
+                publisher, message = self._topics[channel]
                 _KINDS[channel.kind][1](message, catalogue.read(channel).tolist())
                 message.header.stamp = stamp
                 publisher.publish(message)
@@ -75,6 +85,8 @@ class Outputs:
         self._topics = {c: old.pop(c) if c in old else self._open(c) for c in catalogue.channels}
         for publisher, _ in old.values():
             self._node.destroy_publisher(publisher)
+        self._heard -= old.keys()
+        self._sending = [channel for channel in catalogue.channels if channel in self._heard]
 
     def _open(self, channel: Channel) -> tuple[Any, Any]:
         message = _KINDS[channel.kind][0]()
