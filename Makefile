@@ -17,7 +17,7 @@ demo: .venv/has-ros
 	$(BIN)/contactsim demo
 
 test: .venv/has-ros .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-ros .venv/has-dev
 	$(BIN)/ruff check .

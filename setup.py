@@ -52,6 +52,7 @@ setup(
             "mypy",
             "playwright",
             "pytest",
+            "pytest-xdist",
             "ruff",
             "types-PyYAML",
             *CUDA_COMPILER,

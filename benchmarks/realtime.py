@@ -27,7 +27,8 @@ from contactsim.ros.environment import stay_off_the_network
 from contactsim.ros.node import SimulationNode
 from contactsim.ros.outputs import seconds_of
 
-DURATION, PRIORITY, GRIP = float(os.environ.get("DURATION", 60)), 50, -8.0  # s; N for two fingers
+DURATION, GRIP = float(os.environ.get("DURATION", 60)), -8.0  # s; N for two fingers
+CPUS = sorted(os.sched_getaffinity(0))  # the last is the node's, and the first the controller's
 QUIET = ["--ros-args", "--disable-external-lib-logs", "--log-level", "warn"]
 
 
@@ -65,12 +66,16 @@ def node_loop(timestep: float, soft: bool, sway: float) -> Pacer:
     with tempfile.TemporaryDirectory() as folder, ros_node("contactsim", QUIET) as node:
         scene = str(scenes.saved(Path(folder), held(timestep, soft)))
         controller = subprocess.Popen([sys.executable, "-m", "benchmarks.realtime", str(sway)])
-        with contextlib.closing(SimulationNode(node, Options(scene, priority=PRIORITY))) as loop:
+        os.sched_setaffinity(controller.pid, CPUS[:1])
+        with contextlib.closing(
+            SimulationNode(node, Options(scene, busy_wait=True, cpu=CPUS[-1]))
+        ) as loop:
             try:
                 loop.sim.robots["arm"].command(effort={"gripper": GRIP})
+                loop.sim.step(round(1 / timestep))  # until the grasp has settled
                 while not node.count_subscribers("wrist/wrench"):
                     time.sleep(0.1)
-                loop.run(lambda: loop.sim.time >= DURATION)
+                loop.run(lambda: loop.steps * timestep >= DURATION)
             finally:
                 controller.terminate()
             (thing,) = (loop.sim.bodies | loop.sim.soft_bodies).values()
@@ -80,17 +85,17 @@ def node_loop(timestep: float, soft: bool, sway: float) -> Pacer:
 
 
 def empty_loop(timestep: float) -> Pacer:
-    claim_processor(PRIORITY, -1)
+    claim_processor(0, CPUS[-1])
     pacer = Pacer(timestep)
     for _ in range(round(DURATION / timestep)):
-        time.sleep(max(pacer.remaining(), 0))
+        pacer.wait(busy=True)
         pacer.advance()
     return pacer
 
 
 def report(name: str, timestep: float, run: Callable[[], Pacer]) -> None:
     pacer = run()
-    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    os.sched_setaffinity(0, CPUS)
     times = " | ".join(
         f"{t:.0f}" for t in 1e6 * np.percentile(pacer.response_times, [50, 90, 99, 99.9, 100])
     )

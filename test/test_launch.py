@@ -26,6 +26,7 @@ def test_robots_that_share_link_names_get_prefixes():
 
 @contextlib.contextmanager
 def launched(folder, file, packages, *arguments):
+    pytest.importorskip("launch_ros", reason="needs an installation of ROS 2")
     ament = pytest.importorskip("ament_index_python")
     needed = {"contactsim", "ros2launch", "robot_state_publisher", "tf2_ros", *packages}
     if missing := needed - ament.get_packages_with_prefixes().keys():

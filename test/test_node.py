@@ -88,8 +88,9 @@ def test_pause_step_and_reset(scene, tmp_path):
         assert times == sorted(times)
 
 
-def test_realtime_never_runs_ahead_of_the_wall_clock(scene, tmp_path):
-    with running([*NODE, scene, "--paused", "--speed", 0.5], tmp_path) as peer:
+@pytest.mark.parametrize("options", [[], ["--busy-wait"]])
+def test_realtime_never_runs_ahead_of_the_wall_clock(scene, tmp_path, options):
+    with running([*NODE, scene, "--paused", "--speed", 0.5, *options], tmp_path) as peer:
         clock, start = peer.listen(Clock, "clock"), time.monotonic()
         peer.call("pause", pause=False)
         peer.wait_for(lambda: seconds(clock[-1].clock) > 0.3)

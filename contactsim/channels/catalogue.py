@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from contactsim.channels.names import WORLD, frame_prefix, part_path, robot_namespace, topic
+from contactsim.control.anatomy import find_tool
 from contactsim.errors import SceneError
+from contactsim.handles.robot import Robot
 from contactsim.numerics.compiler import Array
 from contactsim.simulation import Simulation
 
@@ -67,7 +69,7 @@ class Catalogue:
             frame = frame_prefix(self.model.robots.descriptions, robot) + link
             yield (
                 Channel(topic(part_path(scene, name), "wrench"), "wrench", frame),
-                functools.partial(_joined, sensor.read),
+                sensor.reading,
             )
         for index, (name, part) in enumerate(self.model.parts.items()):
             path, tangible = (
@@ -83,6 +85,13 @@ class Catalogue:
                 Channel(topic("objects", name, "pose"), "pose", WORLD),
                 functools.partial(pose_of, sim, name),
             )
+        for name, handle in sim.robots.items():
+            if tool := find_tool(self.model, name):
+                path = topic(robot_namespace(scene, name), "tool", "pose")
+                yield (
+                    Channel(path, "pose", WORLD),
+                    functools.partial(_link_pose, handle, tool),
+                )
         for name, handle in sim.robots.items():
             path = topic(robot_namespace(scene, name), "joint_states")
             yield (
@@ -105,10 +114,10 @@ class Catalogue:
 def pose_of(sim: Simulation, name: str) -> Array:
     """Position and quaternion of an object, or of a robot's root link."""
     if name in sim.robots:
-        return np.concatenate(sim.robots[name].link_pose(sim.robots[name].root_link))
+        return _link_pose(sim.robots[name], sim.robots[name].root_link)
     body = sim.bodies[name] if name in sim.bodies else sim.soft_bodies[name]
     return np.concatenate([body.position, body.quaternion])
 
 
-def _joined(read: Callable[[], tuple[Array, Array]]) -> Array:
-    return np.concatenate(read())
+def _link_pose(robot: Robot, link: str) -> Array:
+    return np.concatenate(robot.link_pose(link))

@@ -64,6 +64,9 @@ def node(
     ] = 0.0,
     priority: Annotated[int, typer.Option(help="Real-time priority, from 1 to 99.")] = 0,
     cpu: Annotated[int, typer.Option(help="The processor to stay on.")] = -1,
+    busy_wait: Annotated[
+        bool, typer.Option("--busy-wait", help="Keep time without sleeping.")
+    ] = False,
     time_budget: Annotated[float, typer.Option(help="Seconds that a solve may take.")] = 0.0,
     watchdog: Annotated[
         float, typer.Option(help="Seconds without a command that stop a robot.")

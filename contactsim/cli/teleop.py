@@ -89,7 +89,7 @@ class _Pilot:
     def _status(self) -> Text:
         lines = [f"{'speed':14}{self._speed:g} m/s"]
         for topic, message in sorted(self._client.latest.items()):
-            name = topic.split("/")[-2] or "robot"
+            name = topic.rpartition("/")[0].rpartition("/objects/")[2].strip("/")[-13:] or "robot"
             if hasattr(message, "wrench"):
                 force = _xyz(message.wrench.force) - self._zeros.get(topic, 0.0)
                 lines.append(

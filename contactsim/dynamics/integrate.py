@@ -28,7 +28,7 @@ def integration(
 ) -> None:
     """`correction` is used up as scratch."""
     h, velocity = mechanism.timestep, problem.velocity
-    _remember(state.coordinates, terms.velocity, frames, state.before)
+    _remember(mechanism, state.coordinates, terms.velocity, velocity, frames, state.before)
     spend_loads(h, frames, state.loads)
     for t in range(len(mechanism.trees)):
         _find_reaction(
@@ -81,11 +81,20 @@ def _find_trend(old: Array, new: Array, trend: Array) -> None:
 
 
 @inlined
-def _remember(coordinates: Array, velocity: Array, frames: Array, before: Before) -> None:
+def _remember(
+    mechanism: Mechanism,
+    coordinates: Array,
+    old: Array,
+    solved: Array,
+    frames: Array,
+    before: Before,
+) -> None:
     for i in range(len(coordinates)):
         before.coordinates[i] = coordinates[i]
-    for i in range(len(velocity)):
-        before.velocity[i] = velocity[i]
+    for i in range(len(old)):
+        new = solved[mechanism.slot[i] // 3, mechanism.slot[i] % 3]
+        before.velocity[i], before.mean_velocity[i] = old[i], 0.5 * (old[i] + new)
+        before.acceleration[i] = (new - old[i]) / mechanism.timestep
     for i in range(len(frames)):
         before.frames[i] = frames[i]
 

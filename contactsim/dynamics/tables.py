@@ -111,6 +111,8 @@ class Before(NamedTuple):
 
     coordinates: Array
     velocity: Array  # (dofs,)
+    mean_velocity: Array  # (dofs,), over the step
+    acceleration: Array  # (dofs,), likewise
     frames: Array  # of FRAME
 
 

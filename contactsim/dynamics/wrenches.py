@@ -1,10 +1,11 @@
 """Sums the last step's contact forces, part by part."""
 
 from contactsim.collision.contacts import TOUCHING, ContactList
-from contactsim.numerics.compiler import Array, Kernel, inlined
+from contactsim.numerics.compiler import Array, Kernel, compiled, inlined
 from contactsim.numerics.small import ZERO, Vec3, cross, load, store, vec
 
 
+@compiled
 def contact_sums(contacts: ContactList, shapes: Array, timestep: float, out: Array) -> None:
     """`out` is (parts, 2, 3): the force on each, and the torque about the world's origin."""
     for part in range(len(out)):

@@ -20,6 +20,7 @@ from contactsim.simulation import Simulation
 from contactsim.view.viewer import Viewer
 
 IDLE = 0.02  # s: in half of this, a request is answered and a paused loop repeats its state
+_LAST_MOMENT = 1e-4  # s before a tick, when it is too late to begin anything else
 _CONTACTS = 1024  # room for so many, since to make more takes tens of milliseconds
 _log = logging.getLogger(__name__)
 
@@ -114,13 +115,19 @@ class Loop:
     def _turn(self) -> None:
         wait = IDLE if self.paused else self.pacer.remaining()
         if 0 < wait < IDLE:
-            time.sleep(wait)
+            self._wait()
         self._attend(timeout=IDLE / 2 if wait >= IDLE else 0.0)
         if self.paused:
             self.publish()
         elif wait < IDLE:
             self.tick(self._steps_a_tick)
             self.pacer.advance()
+
+    def _wait(self) -> None:
+        """A busy wait takes inputs as they come, and spares the tick both that and the waking."""
+        while self.options.busy_wait and self.pacer.remaining() > _LAST_MOMENT:
+            self._attend(timeout=0.0)
+        self.pacer.wait(self.options.busy_wait)
 
     def _attend(self, timeout: float) -> None:
         self._receive(timeout)

@@ -25,6 +25,7 @@ class Options:
     record: str = ""  # a new folder
     priority: int = 0  # SCHED_FIFO
     cpu: int = -1
+    busy_wait: bool = False
     time_budget: float = 0.0  # s, for each solve
     watchdog: float = 0.0  # s, for every robot
     lockstep_robots: str = ""  # those that must all have sent a command, between commas

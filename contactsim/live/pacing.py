@@ -26,6 +26,11 @@ class Pacer:
         """Seconds until the next tick is released."""
         return self._release - time.monotonic()
 
+    def wait(self, busy: bool) -> None:
+        while (remaining := self.remaining()) > 0:
+            if not busy:
+                time.sleep(remaining)
+
     def advance(self) -> None:
         """At the end of a tick."""
         now = time.monotonic()

@@ -13,10 +13,16 @@ _log = logging.getLogger(__name__)
 
 
 def claim_processor(priority: int, cpu: int) -> None:
-    """For this thread alone. A priority of 0 and a `cpu` of -1 leave things as they are."""
+    """For this thread; the process's others leave its `cpu` to it.
+
+    A priority of 0 and a `cpu` of -1 leave things as they are.
+    """
     if cpu != -1:
         if cpu not in (allowed := os.sched_getaffinity(0)):
             raise SceneError(f"cannot run on cpu {cpu}; choose from: {sorted(allowed)}")
+        for thread in os.listdir("/proc/self/task"):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), allowed - {cpu} or allowed)
         os.sched_setaffinity(0, {cpu})
     if priority:
         try:

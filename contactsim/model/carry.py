@@ -15,7 +15,8 @@ def carry_state(old: Model, state: State, new: Model) -> State:
     out = copy.deepcopy(new.start)
     for field in ("coordinates", "commands", "reaction"):
         getattr(out, field)[:] = getattr(state, field)
-    out.before.coordinates[:], out.before.velocity[:] = state.before[:2]
+    for field in ("coordinates", "velocity", "mean_velocity", "acceleration"):
+        getattr(out.before, field)[:] = getattr(state.before, field)
 
     places = [_places(old), _places(new)]
     block, body, frame, part, shape, row = (_matches(*pair) for pair in zip(*places, strict=True))

@@ -105,7 +105,13 @@ def starting_state(
         reaction=np.zeros(len(speeds)),
         slack=moves * least_slack(mechanism.timestep, Vec3(*mechanism.gravity)),
         contacts=make_contact_list(_FIRST_CONTACTS),
-        before=Before(coordinates.copy(), speeds, np.zeros(len(mechanism.last_slot), FRAME)),
+        before=Before(
+            coordinates.copy(),
+            speeds,
+            speeds.copy(),
+            0 * speeds,
+            np.zeros(len(mechanism.last_slot), FRAME),
+        ),
     )
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 from mcap.writer import Writer
-from rosbags.typesys import Stores, get_typestore
+
+from contactsim.channels.forms import TYPES
 
 VERSION = 1  # of the choice of topics
-TYPES = get_typestore(Stores.ROS2_JAZZY)
 # What ends an MCAP file that has no index: a Data End record, a Footer and the magic bytes.
 _ENDING = (
     struct.pack("<BQI", 0x0F, 4, 0) + struct.pack("<BQQQI", 0x02, 20, 0, 0, 0) + b"\x89MCAP0\r\n"

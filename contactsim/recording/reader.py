@@ -12,9 +12,8 @@ from mcap.exceptions import McapError
 from mcap.reader import NonSeekingReader
 from zstandard import ZstdError
 
+from contactsim.channels.forms import KINDS, TYPES
 from contactsim.errors import SceneError
-from contactsim.recording.bag import TYPES
-from contactsim.recording.writer import KINDS
 
 _log = logging.getLogger(__name__)
 

@@ -45,7 +45,9 @@ class Recorder:
                 catalogue,
                 [c for c in catalogue.channels if c.tangible],
             )
-            self._writer.send(("channels", [channel._asdict() for channel in self._channels]))
+            self._writer.send(
+                ("channels", [(c.topic, c.kind, c.frame, c.joints) for c in self._channels])
+            )
         if nanoseconds > self._last:
             rows = [
                 np.full(6, np.nan) if c in catalogue.silent else catalogue.read(c)

@@ -14,7 +14,7 @@ from contactsim.control.follower import Limits, Motion
 from contactsim.control.goal import Goal, Status
 from contactsim.errors import SceneError
 from contactsim.ros.link import Link
-from contactsim.ros.outputs import seconds_of
+from contactsim.ros.outputs import seconds_of, stamp_at
 from contactsim.ros.trajectories import read_trajectory
 
 _FEEDBACK = 0.05  # s
@@ -42,7 +42,7 @@ class Action(abc.ABC):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
 
-    def update(self, stamp: Time) -> None:
+    def update(self) -> None:
         """After each tick."""
         feedback = self._controllers.time >= self._feedback_due
         for handle, goal, ended in self._running:
@@ -53,7 +53,7 @@ class Action(abc.ABC):
             if goal.status is not Status.ACTIVE:
                 ended.set_result(self._result(goal))
             elif feedback:
-                handle.publish_feedback(self._feedback(goal, stamp))
+                handle.publish_feedback(self._feedback(goal, stamp_at(self._link.loop.nanoseconds)))
                 self._feedback_due = self._controllers.time + _FEEDBACK
 
     @abc.abstractmethod

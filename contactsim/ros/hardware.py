@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from builtin_interfaces.msg import Time
+import numpy as np
 from sensor_msgs.msg import JointState
 
+from contactsim.channels.forms import Form
 from contactsim.errors import Named
 from contactsim.ros.control_description import command_interfaces, control_description
-from contactsim.ros.joints import FIELDS, JointInterface, decode
+from contactsim.ros.joints import JointInterface, decode
 from contactsim.ros.link import Link
-from contactsim.ros.outputs import DEPTH, fill_joints
+from contactsim.ros.outputs import DEPTH
 
 
 class Hardware:
@@ -24,7 +25,10 @@ class Hardware:
                 if self._owners.setdefault(joint, name) == name:
                     self._commandable[joint] = commandable.get(joint, ())
         self._states = link.node.create_publisher(JointState, "robot_joint_states", DEPTH)
-        self._message = JointState(name=list(self._owners))
+        self._form = Form("joints", "", tuple(self._owners))
+        self._own = np.array(
+            [self._owners[j] == k for k, r in self._robots.items() for j in r.joints], bool
+        )
         link.inputs.add("robot_joint_commands", JointState, self._on_command)
         topics = {
             f"joint_{k}_topic": link.node.resolve_topic_name(f"robot_joint_{k}")
@@ -36,15 +40,12 @@ class Hardware:
                 control_description(link.loop.sim, name, topics),
             )
 
-    def publish(self, stamp: Time) -> None:
-        if self._states.get_subscription_count():
-            numbers = []
-            for field in FIELDS:
-                values = {name: getattr(robot, field) for name, robot in self._robots.items()}
-                numbers += [values[owner][joint] for joint, owner in self._owners.items()]
-            fill_joints(self._message, numbers)
-            self._message.header.stamp = stamp
-            self._states.publish(self._message)
+    def publish(self, clock: bytes) -> None:
+        if self._robots and self._states.get_subscription_count():
+            states = np.hstack(
+                [robot.joint_states().reshape(3, -1) for robot in self._robots.values()]
+            )
+            self._states.publish(self._form.filled(clock, states[:, self._own].ravel()))
 
     def _on_command(self, message: JointState) -> None:
         columns = decode(message, self._commandable)

@@ -12,6 +12,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
+from contactsim.channels.forms import clock_message
 from contactsim.errors import SceneError, SimulationError
 from contactsim.live.loop import IDLE, Loop
 from contactsim.live.options import Options
@@ -55,7 +56,7 @@ class SimulationNode(Loop):
         node.create_service(SetBool, "~/pause", self._on_pause)
         node.create_service(Trigger, "~/step", self._on_step)
         node.create_service(Trigger, "~/reset", self._on_reset)
-        self._executor = EventsExecutor()
+        self._executor, self._next_request = EventsExecutor(), 0.0
         self._executor.add_node(node)
         self._helpers.callback(self._executor.shutdown)
         node.get_logger().info(
@@ -107,13 +108,16 @@ class SimulationNode(Loop):
         elif self._repeats:
             self.publish()
         else:
-            self._send_displays(stamp_at(self.nanoseconds), idle=True)
+            self._send_displays(idle=True)
 
     def _receive(self, timeout: float) -> None:
-        try:
-            self._executor.spin_once(timeout)
-        except (UnicodeError, RuntimeError) as error:  # from rclpy, as it unpacks a message
-            self._complaints.warn(f"dropped a message that cannot be read: {error}")
+        """The executor costs a tenth of a 1 ms tick, so a busy loop asks it only now and then."""
+        if timeout or self._lockstep or time.monotonic() > self._next_request:
+            self._next_request = time.monotonic() + IDLE / 2
+            try:
+                self._executor.spin_once(timeout)
+            except (UnicodeError, RuntimeError) as error:  # from rclpy, as it unpacks a message
+                self._complaints.warn(f"dropped a message that cannot be read: {error}")
         self._inputs.take()
 
     def _step(self) -> None:
@@ -123,16 +127,18 @@ class SimulationNode(Loop):
             self._complaints.warn(f"a step {why}, and took the solver's best iterate")
 
     def _send(self) -> None:
-        stamp = stamp_at(self.nanoseconds)
-        self._outputs.publish(
-            stamp, self.catalogue, repeat=self.paused or bool(self._lockstep and self._repeats)
+        clock, repeat = (
+            clock_message(self.nanoseconds),
+            self.paused or bool(self._lockstep and self._repeats),
         )
-        self._hardware.publish(stamp)
-        self._send_displays(stamp, idle=False)
+        self._outputs.publish(clock, self.catalogue, repeat)
+        self._hardware.publish(clock)
+        self._send_displays(idle=False)
 
-    def _send_displays(self, stamp: Time, idle: bool) -> None:
+    def _send_displays(self, idle: bool) -> None:
+        """While lock-step is `idle`, those that follow every tick have nothing new."""
         for action in self._actions:
-            action.update(stamp)
+            action.update()
         now = time.monotonic()
         for display, due in self._displays.items():
             if (
@@ -140,7 +146,7 @@ class SimulationNode(Loop):
                 and (display.period or not idle)
                 and display.publisher.get_subscription_count()
             ):
-                display.publish(stamp)
+                display.publish(stamp_at(self.nanoseconds))
                 self._displays[display] = now + display.period
 
     def _fail(self, error: SimulationError) -> None:

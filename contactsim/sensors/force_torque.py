@@ -10,14 +10,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pinocchio as pin
 
-from contactsim.dynamics.loop_rows import first_loop_row
-from contactsim.dynamics.tables import ROWS_PER_LOOP, State
+from contactsim.dynamics.tables import State
 from contactsim.errors import Named, within
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import ForceTorque
 from contactsim.sensors.contacts import Wrench
+from contactsim.sensors.gauge import READ_GAUGE, Gauge
 
 
 class Site(NamedTuple):
@@ -31,8 +31,6 @@ class World(Protocol):
 
     model: Model
     state: State
-
-    def contact_sums(self) -> Array: ...
 
 
 class ForceTorqueSensor:
@@ -52,11 +50,11 @@ class ForceTorqueSensor:
                 self._beyond.add(link.name)
                 if link.inertia.mass > 0 or link.inertia.inertia.any():
                     self._load.inertias[link.frame] += link.inertia
-        self._links = np.flatnonzero([link.name in self._beyond for link in model.robots.links])
         self._data, frame = self._load.createData(), self._child.frame
         roots = [j for j in range(1, self._load.njoints) if self._load.parents[j] == 0]
-        self._carriers = [frame] if frame else roots  # the joints that bear all that can move
-        self._fixed_weight = self._load.inertias[0] * self._load.gravity
+        self._carriers = [frame] if frame else roots
+        self._out = np.zeros((2, 3))
+        self._bind()
 
     @property
     def force(self) -> Array:
@@ -67,26 +65,47 @@ class ForceTorqueSensor:
         return self.read().torque
 
     def read(self) -> Wrench:
-        world, options = self._world, self._options
-        model, state, links = world.model, world.state, world.model.links_start + self._links
-        outside = world.contact_sums() + state.loads["last"].reshape(-1, 6)
-        total = pin.Force(outside[links].sum(axis=0)) + self._fixed_weight
-        for index, loop in enumerate(model.loops.values()):
-            if sign := (loop.parts[0] in self._beyond) - (loop.parts[1] in self._beyond):
-                total += _loop_wrench(model, state, index) * float(sign)
-        old, new = state.before.velocity, state.velocity.take(model.mechanism.slot)
-        motion = state.before.coordinates, (old + new) / 2, (new - old) / model.scene.timestep
-        pin.rnea(self._load, self._data, *motion)
-        for frame in self._carriers:
-            total -= _pose_before(state, frame).act(self._data.f[frame])
+        return Wrench(*self.measure().reshape(2, 3))
 
-        sensor = _pose_before(state, self._child.frame) * self._child.offset * options.pose
-        if options.frame != "sensor":
-            sensor.rotation = (
-                state.before.frames["rotation"][self._axes.frame] @ self._axes.offset.rotation
-            )
-        reading = sensor.actInv(total if options.direction == "child_to_parent" else -total).vector
-        return Wrench(reading[:3].copy(), reading[3:].copy())
+    def measure(self) -> Array:
+        """The true force and torque, as six numbers."""
+        if self._state is not self._world.state:
+            self._bind()
+        before = self._state.before
+        pin.rnea(
+            self._load, self._data, before.coordinates, before.mean_velocity, before.acceleration
+        )
+        for row, frame in enumerate(self._carriers):
+            self._borne[row] = self._data.f[frame].vector
+        self._add_up()
+        return self._out.flatten()
+
+    def _bind(self) -> None:
+        """To the world's present arrays. The last carrier is the world, for links fixed to it."""
+        model, self._state, options = self._world.model, self._world.state, self._options
+        self._borne = np.zeros((len(self._carriers) + 1, 6))
+        self._borne[-1] = -(self._load.inertias[0] * self._load.gravity).vector
+        pose = self._child.offset * options.pose
+        axes = (pose if options.frame == "sensor" else self._axes.offset).rotation
+        sides = np.array(
+            [[part in self._beyond for part in loop.parts] for loop in model.loops.values()]
+        )
+        gauge = Gauge(
+            parts=np.flatnonzero([name in self._beyond for name in model.parts]),
+            loop_signs=sides.reshape(-1, 2) @ (1.0, -1.0),
+            carriers=np.array([*self._carriers, 0]),
+            borne=self._borne.reshape(-1, 2, 3),
+            origin_frame=self._child.frame,
+            origin=pose.translation.copy(),
+            axes_frame=self._axes.frame,
+            axes=np.ascontiguousarray(
+                axes if options.direction == "child_to_parent" else -axes
+            ).copy(),
+            sums=np.zeros((len(model.parts), 2, 3)),
+        )
+        self._add_up = READ_GAUGE.bind(
+            model.mechanism, self._state, model.geometry.shapes, gauge, self._out
+        )
 
 
 def _massless(model: pin.Model) -> pin.Model:
@@ -94,22 +113,6 @@ def _massless(model: pin.Model) -> pin.Model:
     for frame in range(model.njoints):
         model.inertias[frame] = pin.Inertia.Zero()
     return model
-
-
-def _pose_before(state: State, frame: int) -> pin.SE3:
-    return pin.SE3(state.before.frames["rotation"][frame], state.before.frames["position"][frame])
-
-
-def _loop_wrench(model: Model, state: State, index: int) -> pin.Force:
-    """On the loop's first side, about the world's origin."""
-    loop, row = (
-        model.mechanism.loops[index],
-        first_loop_row(model.mechanism) + ROWS_PER_LOOP * index,
-    )
-    anchor = _pose_before(state, loop["frames"][0]) * pin.SE3(
-        loop["rotations"][0], loop["anchors"][0]
-    )
-    return anchor.act(pin.Force(*state.joint_impulse[row : row + 2] / model.scene.timestep))
 
 
 def sensor_sites(model: Model) -> dict[str, Site]:

@@ -27,28 +27,24 @@ class Sensor(ForceTorqueSensor):
             include=set(schema.Signal.model_fields) - {"tare", "seed"}, exclude_defaults=True
         ):
             timestep = world.model.scene.timestep
-            self.memory.imperfections = Imperfections(name, signal, timestep, self._true())
+            self.memory.imperfections = Imperfections(name, signal, timestep, self.measure())
         if signal.tare:
             self.tare()
 
     def read(self) -> Wrench:
-        imperfections = self.memory.imperfections
-        value = (imperfections.value if imperfections else self._true()) - self.memory.tare
-        return Wrench(value[:3], value[3:])
+        return Wrench(*self.reading().reshape(2, 3))
 
-    def read_true(self) -> Wrench:
-        """Without imperfections or tare."""
-        return super().read()
+    def reading(self) -> Array:
+        """As `read`, in one array of six."""
+        imperfections = self.memory.imperfections
+        return (imperfections.value if imperfections else self.measure()) - self.memory.tare
 
     def tare(self) -> None:
         """Take the present load, and the bias, as zero."""
         imperfections = self.memory.imperfections
-        self.memory.tare = imperfections.mean if imperfections else self._true()
+        self.memory.tare = imperfections.mean if imperfections else self.measure()
 
     def update(self) -> None:
         """Due after each step, if it has imperfections."""
         if self.memory.imperfections:
-            self.memory.imperfections.update(self._true())
-
-    def _true(self) -> Array:
-        return np.concatenate(self.read_true())
+            self.memory.imperfections.update(self.measure())
