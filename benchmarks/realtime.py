@@ -29,6 +29,7 @@ from contactsim.ros.outputs import seconds_of
 
 DURATION, GRIP = float(os.environ.get("DURATION", 60)), -8.0  # s; N for two fingers
 CPUS = sorted(os.sched_getaffinity(0))  # the last is the node's, and the first the controller's
+PRIORITY = 50
 QUIET = ["--ros-args", "--disable-external-lib-logs", "--log-level", "warn"]
 
 
@@ -68,7 +69,7 @@ def node_loop(timestep: float, soft: bool, sway: float) -> Pacer:
         controller = subprocess.Popen([sys.executable, "-m", "benchmarks.realtime", str(sway)])
         os.sched_setaffinity(controller.pid, CPUS[:1])
         with contextlib.closing(
-            SimulationNode(node, Options(scene, busy_wait=True, cpu=CPUS[-1]))
+            SimulationNode(node, Options(scene, priority=PRIORITY, busy_wait=True, cpu=CPUS[-1]))
         ) as loop:
             try:
                 loop.sim.robots["arm"].command(effort={"gripper": GRIP})
@@ -85,7 +86,7 @@ def node_loop(timestep: float, soft: bool, sway: float) -> Pacer:
 
 
 def empty_loop(timestep: float) -> Pacer:
-    claim_processor(0, CPUS[-1])
+    claim_processor(PRIORITY, CPUS[-1])
     pacer = Pacer(timestep)
     for _ in range(round(DURATION / timestep)):
         pacer.wait(busy=True)
@@ -96,6 +97,7 @@ def empty_loop(timestep: float) -> Pacer:
 def report(name: str, timestep: float, run: Callable[[], Pacer]) -> None:
     pacer = run()
     os.sched_setaffinity(0, CPUS)
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
     times = " | ".join(
         f"{t:.0f}" for t in 1e6 * np.percentile(pacer.response_times, [50, 90, 99, 99.9, 100])
     )

@@ -1,7 +1,6 @@
 """One thread that takes commands, steps the simulation and tells of it, tick after tick."""
 
 import contextlib
-import logging
 import signal
 import time
 from collections import Counter
@@ -22,14 +21,12 @@ from contactsim.view.viewer import Viewer
 IDLE = 0.02  # s: in half of this, a request is answered and a paused loop repeats its state
 _LAST_MOMENT = 1e-4  # s before a tick, when it is too late to begin anything else
 _CONTACTS = 1024  # room for so many, since to make more takes tens of milliseconds
-_log = logging.getLogger(__name__)
 
 
 class Loop:
     """Subclasses add inputs and outputs. `close` it, to finish its recording."""
 
     def __init__(self, loaded: LoadedScene, options: Options, namespace: str = "/") -> None:
-        options.check()
         self._steps_a_tick = options.steps_a_tick(loaded.scene.timestep)
         self.sim = sim = Simulation(options.applied_to(loaded), options.device or None)
         self.options, self.paused, self._running = options, options.paused, True
@@ -40,17 +37,11 @@ class Loop:
         self.pacer = Pacer(period / options.speed if options.mode == "realtime" else 0.0)
         self.controllers = {name: Controllers(sim, name, options.watchdog) for name in sim.robots}
         self.catalogue, self._start = Catalogue(sim), self._warm_up()
-        with contextlib.ExitStack() as stack:
-            self.viewer = self._recorder = None
-            if options.view:
-                self.viewer = stack.enter_context(
-                    contextlib.closing(Viewer(self, options.view_port))
-                )
-            if options.record:
-                self._recorder = stack.enter_context(
-                    contextlib.closing(Recorder(sim, options.record, namespace))
-                )
-            self._helpers = stack.pop_all()
+        self._namespace, self._helpers = namespace, contextlib.ExitStack()
+        self._recorder: Recorder | None = None
+        self.viewer = Viewer(self, options.view_port) if options.view else None
+        if self.viewer:
+            self._helpers.callback(self.viewer.close)
 
     @property
     def nanoseconds(self) -> int:
@@ -58,6 +49,9 @@ class Loop:
 
     def run(self, done: Callable[[], bool] = lambda: False) -> None:
         """Until `stop`, or until `done` says so."""
+        if self.options.record:  # only now, so that a start that fails leaves no folder behind
+            self._recorder = Recorder(self.sim, self.options.record, self._namespace)
+            self._helpers.callback(self._recorder.close)
         claim_processor(self.options.priority, self.options.cpu)
         with without_garbage_collection():
             self.publish()

@@ -1,6 +1,7 @@
 """How a simulation is run."""
 
 import math
+import os
 from dataclasses import dataclass, replace
 
 from contactsim.errors import SceneError, UnknownNameError
@@ -32,7 +33,7 @@ class Options:
     robot_description: str = ""
     joy_mapping: str = ""
 
-    def check(self) -> None:
+    def __post_init__(self) -> None:
         if self.mode not in MODES:
             raise UnknownNameError("mode", self.mode, MODES)
         if not 0 < self.speed < math.inf:
@@ -47,6 +48,8 @@ class Options:
         for name, limit in most.items():
             if not 0 <= getattr(self, name) <= limit:
                 raise SceneError(f"{name} must be from 0 to {limit:g}, not {getattr(self, name)}")
+        if self.cpu not in (-1, *(allowed := os.sched_getaffinity(0))):
+            raise SceneError(f"cannot run on cpu {self.cpu}; choose from: {sorted(allowed)}")
         if self.record:
             check_unused(self.record)
 

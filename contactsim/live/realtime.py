@@ -6,8 +6,6 @@ import logging
 import os
 from collections.abc import Iterator
 
-from contactsim.errors import SceneError
-
 _GARBAGE = 1_000_000  # objects: the loop makes no cycles, so only a leak elsewhere gets this far
 _log = logging.getLogger(__name__)
 
@@ -18,8 +16,7 @@ def claim_processor(priority: int, cpu: int) -> None:
     A priority of 0 and a `cpu` of -1 leave things as they are.
     """
     if cpu != -1:
-        if cpu not in (allowed := os.sched_getaffinity(0)):
-            raise SceneError(f"cannot run on cpu {cpu}; choose from: {sorted(allowed)}")
+        allowed = os.sched_getaffinity(0)
         for thread in os.listdir("/proc/self/task"):
             with contextlib.suppress(ProcessLookupError):
                 os.sched_setaffinity(int(thread), allowed - {cpu} or allowed)

@@ -24,7 +24,7 @@ class Inputs:
         return name in self._inboxes
 
     def add(self, name: str, kind: Any, handle: Handler, qos: Any = ANY_PUBLISHER) -> None:
-        """A message for which `handle` raises a `SceneError` is logged and dropped."""
+        """A message for which `handle` raises is logged and dropped."""
         inbox = self._node.create_subscription(kind, name, handle, qos)
         self._node._subscriptions.remove(inbox)  # rclpy has no other way to keep an executor off it
         self._inboxes[name] = inbox, handle
@@ -58,3 +58,5 @@ class Inputs:
             handle(message)
         except SceneError as error:
             self._complaints.warn(f"{name}: dropped a command: {error}")
+        except Exception as error:  # whatever a message has in it, the node goes on
+            self._complaints.warn(f"{name}: dropped a message that cannot be handled: {error!r}")

@@ -45,7 +45,6 @@ class Display(Protocol):
 
 class SimulationNode(Loop):
     def __init__(self, node: Node, options: Options) -> None:
-        options.check()
         with described_scene(node, options) as loaded:
             super().__init__(loaded, options, node.get_namespace())
         self._node, self._complaints = node, Complaints(node)
@@ -127,10 +126,8 @@ class SimulationNode(Loop):
             self._complaints.warn(f"a step {why}, and took the solver's best iterate")
 
     def _send(self) -> None:
-        clock, repeat = (
-            clock_message(self.nanoseconds),
-            self.paused or bool(self._lockstep and self._repeats),
-        )
+        clock = clock_message(self.nanoseconds)
+        repeat = self.paused or bool(self._lockstep and self._repeats)
         self._outputs.publish(clock, self.catalogue, repeat)
         self._hardware.publish(clock)
         self._send_displays(idle=False)
@@ -141,11 +138,8 @@ class SimulationNode(Loop):
             action.update()
         now = time.monotonic()
         for display, due in self._displays.items():
-            if (
-                now >= due
-                and (display.period or not idle)
-                and display.publisher.get_subscription_count()
-            ):
+            wanted = now >= due and (display.period or not idle)
+            if wanted and display.publisher.get_subscription_count():
                 display.publish(stamp_at(self.nanoseconds))
                 self._displays[display] = now + display.period
 
