@@ -155,7 +155,7 @@ class Engine:
         state = self.state = self.state._replace(contacts=kept)
         found = self._found = make_contact_list(contacts)
         terms, motion, shapes = self.terms, self.motion, self.geometry.shapes
-        problem = make_problem(mechanism, model.elements, model.soft_start, state.nodes, contacts)
+        problem = make_problem(mechanism, model.elements, model.soft_start, state, contacts)
         projection, midpoint = make_projection(problem), make_midpoint(mechanism)
         self.problem = problem
         settings = default_settings(problem, options.tolerance, options.max_iterations)
@@ -165,7 +165,10 @@ class Engine:
             projection, default_settings(projection, max_iterations=_PROJECTION_ITERATIONS)
         )
         self._locate = LOCATE.bind(mechanism, state, terms, motion, shapes)
-        where, scratch = (state.nodes, state.velocity, state.slack), make_scratch(len(state.nodes))
+        where, scratch = (
+            (state.nodes, state.velocity, state.slack),
+            make_scratch(self.geometry.surfaces),
+        )
         self._detect = DETECT.bind(self.geometry, *where, mechanism.timestep, kept, scratch, found)
         self._assemble = ASSEMBLE.bind(
             mechanism, state, terms, motion, shapes, found, midpoint, problem

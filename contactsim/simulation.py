@@ -20,10 +20,12 @@ from contactsim.handles.soft_body import SoftBody
 from contactsim.model.build import build_model, rebuild_model
 from contactsim.numerics.compiler import Array
 from contactsim.scene.load import LoadedScene, Source, load_scene
-from contactsim.scene.schema import Device, Scene
+from contactsim.scene.schema import Device, Scene, Tactile
+from contactsim.script import Script
 from contactsim.sensors.contacts import Contacts, Wrench, contact_wrench, penetration
 from contactsim.sensors.force_torque import sensor_sites
 from contactsim.sensors.sensor import Sensor
+from contactsim.sensors.tactile import TactileSensor
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,16 @@ class Simulation:
             model = build_model(loaded)
             sites = sensor_sites(model)
         engine = self.engine = Engine(model, self.device)
-        self.sensors = Named("sensor", {n: Sensor(n, engine, site) for n, site in sites.items()})
+        self.sensors = Named[Any]("sensor", {n: Sensor(n, engine, at) for n, at in sites.items()})
         self.robots = Named("robot", {name: Robot(name, engine) for name in self.scene.robots})
         self.bodies, self.soft_bodies = Named[Body]("body"), Named[SoftBody]("soft body")
         self._list_objects()
+        with within(loaded.label):
+            grids = {n: s for n, s in self.scene.sensors.items() if isinstance(s, Tactile)}
+            self.tactile_sensors = {n: TactileSensor(n, engine, s) for n, s in grids.items()}
+            self._script = Script(self.scene, self.robots, self.soft_bodies)
+        self.sensors |= self.tactile_sensors
+        self.script_duration = self._script.steps * self.timestep
         self._delayed = [robot for robot in self.robots.values() if robot.transmission]
         self._imperfect = [s for s in self.sensors.values() if s.memory.imperfections]
         self._start = self.snapshot()
@@ -70,6 +78,8 @@ class Simulation:
         if count < 0:
             raise SceneError(f"cannot take {count} steps")
         for _ in range(count):
+            if self.engine.steps < self._script.steps:
+                self._script.play(self.engine.steps, self.soft_bodies)
             for robot in self._delayed:
                 robot.deliver()
             self.engine.step()
@@ -98,9 +108,9 @@ class Simulation:
         A name is "robot/link", a whole robot, a body, a soft body or "ground". The wrench is in
         world axes, about the origin of `name`: a soft body's centre of mass, a robot's root link.
         """
-        on = self._select(name)
-        by = np.ones_like(on) if against is None else self._select(against)
-        return contact_wrench(self.engine.model, self.engine.state, on, by, self._origin(name))
+        on = self.select(name)
+        by = np.ones_like(on) if against is None else self.select(against)
+        return contact_wrench(self.engine.model, self.engine.state, on, by, self.origin(name))
 
     def apply_wrench(
         self,
@@ -151,7 +161,7 @@ class Simulation:
         self.restore(self._start)
 
     def _change(self, loaded: LoadedScene) -> None:
-        self.engine.change_model(rebuild_model(self.engine.model, loaded))
+        self.engine.change_model(rebuild_model(self.engine.model, loaded, self.engine.state))
         self._list_objects()
 
     def _list_objects(self) -> None:
@@ -163,13 +173,14 @@ class Simulation:
             "soft body",
             {n: self.soft_bodies.get(n) or SoftBody(n, engine) for n in model.soft_bodies},
         )
-        self._select = functools.cache(model.select)
+        self.select = functools.cache(model.select)
+        """As `Model.select`, but kept."""
 
     def _part_name(self, name: str) -> str:
         """A robot's name stands for its root link."""
         return f"{name}/{self.robots[name].root_link}" if name in self.robots else name
 
-    def _origin(self, name: str) -> Array:
+    def origin(self, name: str) -> Array:
         """Where a thing was when the last step's contacts were found."""
         if name in self.soft_bodies:
             body = self.soft_bodies[name]

@@ -28,7 +28,7 @@ def bound_arguments():
 
     Kernel.bind = record
     Simulation({"bodies": {"bob": {"sphere": 1}}, "loops": {"pin": {"point": ["bob", "world"]}}})
-    Simulation("tomato")
+    assert Simulation("tomato").soft_bodies["tomato"].peak_stress < 1
     problem, work, _, settings = calls.pop(SOLVE.function)
     factor = plan_conjugate_gradients(system_of(problem, work), problem.soft_start[0])
     return {block.newton_block: (problem, work, factor, settings), **calls}

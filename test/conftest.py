@@ -13,4 +13,4 @@ def compiled():
     """Fills the kernel cache, so that other processes start at once."""
     from contactsim import Simulation
 
-    Simulation("tomato")
+    return Simulation("tomato").soft_bodies["tomato"].stress

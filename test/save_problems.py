@@ -1,4 +1,4 @@
-"""Run this to save anew the problems in data/problems, which `make gpu-check` replays."""
+"""Run this to save the problems that data/problems lacks, which `make gpu-check` replays."""
 
 import copy
 
@@ -51,6 +51,12 @@ def carried_tomato():
     return problems[1]
 
 
+def curling_fingers():
+    sim = Simulation("pneunet")
+    sim.step(200)
+    return next_problem(sim)
+
+
 if __name__ == "__main__":
     coarse = scenes.soft_pinch(384) | {
         "soft_bodies": {"cube": {"box": [0.06] * 3, "cell_size": 0.06}}
@@ -62,7 +68,11 @@ if __name__ == "__main__":
         "soft_pinch_6": next_problem(grasp(coarse, scenes.soft_squeeze)),
         "soft_pinch_3072": next_problem(grasp(scenes.soft_pinch(3072), scenes.soft_squeeze)),
         "tomato": carried_tomato(),
+        "pneunet": curling_fingers(),
     }
     FOLDER.mkdir(exist_ok=True)
     for name, problem in problems.items():
-        save_problem(problem, FOLDER / f"{name}.npz")
+        if not (
+            path := FOLDER / f"{name}.npz"
+        ).exists():  # older formats stay, to test their reading
+            save_problem(problem, path)

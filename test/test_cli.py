@@ -4,7 +4,9 @@ import importlib.util
 import re
 import subprocess
 import sys
+import xml.etree.ElementTree as ET
 
+import meshio
 import pytest
 import scenes
 from pytest import approx
@@ -105,3 +107,22 @@ def test_check_reports_the_tree_repairs_and_ignored_tags(tmp_path):
         "  joint 'pitch': its limits were the wrong way round",
     ):
         assert line in result.stdout.splitlines()
+
+
+def test_run_plays_the_script_and_writes_a_series_for_paraview(tmp_path):
+    ball = {"sphere": 0.03, "cell_size": 0.02, "regions": {"all": {}}}
+    script = [{"duration": 0.2, "pressure": {"ball/all": 1e4}}]
+    scene = scenes.saved(
+        tmp_path, {"timestep": 0.01, "soft_bodies": {"ball": ball}, "script": script}
+    )
+    result = contactsim("run", scene, "--vtk", tmp_path / "out")
+    assert "Simulated 0.2 s" in result.stdout and "ball: peak stress" in result.stdout, (
+        result.stderr
+    )
+    frames = ET.parse(tmp_path / "out" / "scene.pvd").findall(".//DataSet")
+    assert [frames[0].get("timestep"), frames[-1].get("timestep"), len(frames)] == ["0", "0.2", 7]
+    assert meshio.read(tmp_path / "out" / frames[-1].get("file")).cell_data["pressure"][
+        0
+    ] == approx(1e4)
+    again = contactsim("run", scene, "--vtk", tmp_path / "out")
+    assert again.returncode == 2 and "exists already" in again.stderr

@@ -79,12 +79,21 @@ def test_replay_needs_no_robot_library(compiled):
 
 def test_saved_problem_keeps_every_array_and_has_a_version(tmp_path):
     path = tmp_path / "problem.npz"
-    save_problem(load_problem(PROBLEMS[0]), path)
-    with np.load(PROBLEMS[0]) as first, np.load(path) as second:
-        fields = dict(first)
-        np.testing.assert_equal(dict(second), fields)
-    np.savez(path, **fields | {"version": 2})
-    with pytest.raises(SceneError, match="version 2"):
+    save_problem(load_problem(DATA / "problems" / "tomato.npz"), path)
+    with np.load(DATA / "problems" / "tomato.npz") as first, np.load(path) as second:
+        fields = dict(second)
+        assert (first["version"], second["version"]) == (1, 2)
+        for name in first.keys() - {"version"} - {k for k in first if k.startswith("elements.")}:
+            np.testing.assert_equal(fields[name], first[name])
+        order = (
+            first["elements.nodes"].argsort().ravel()
+            + np.arange(len(fields["elements.nodes"])) // 4 * 4
+        )
+        for name in ("nodes", "gradient"):
+            old = first[f"elements.{name}"].reshape(fields[f"elements.{name}"].shape)
+            np.testing.assert_equal(fields[f"elements.{name}"], old[order])
+    np.savez(path, **fields | {"version": 3})
+    with pytest.raises(SceneError, match="version 3"):
         load_problem(path)
     path.write_text("not an archive")
     with pytest.raises(SceneError, match="cannot be read"):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pinocchio as pin
 
 from contactsim.channels.names import WORLD, frame_prefix, part_path, robot_namespace, topic
 from contactsim.control.anatomy import find_tool
@@ -30,26 +31,25 @@ class Catalogue:
     def __init__(self, sim: Simulation) -> None:
         self.model, self._sim = sim.engine.model, sim
         self._readers: dict[Channel, Callable[[], Array]] = {}
+        taken = set()
         for channel, read in self._list():
-            if any(channel.topic == other.topic for other in self._readers):
+            if channel.topic in taken:
                 raise SceneError(
                     f"two things would publish on {channel.topic!r}: rename one, or its namespace"
                 )
+            taken.add(channel.topic)
             self._readers[channel] = read
         self.channels = list(self._readers)
         self._sensors = dict(zip(self.channels, sim.sensors.values(), strict=False))
         self._samples = dict.fromkeys(self._sensors, -1)
         self._values: dict[Channel, Array] = {}
-        self._wrenches: Array | None = None
+        self._sums: Array | None = None
         self.silent: set[Channel] = set()
         """The sensors that have had no new sample since the `refresh` before the last."""
-        parts = self.model.parts.values()
-        self._frames = np.array([part.frame for part in parts], int)
-        self._offsets = np.reshape([part.offset.translation for part in parts], (-1, 3, 1))
 
     def refresh(self) -> None:
         """Due whenever the simulation has changed."""
-        self._values, self._wrenches, self.silent = {}, None, set()
+        self._values, self._sums, self.silent = {}, None, set()
         for channel, sensor in self._sensors.items():
             if imperfections := sensor.memory.imperfections:
                 if imperfections.count == self._samples[channel]:
@@ -65,8 +65,7 @@ class Catalogue:
         """Joint states come last, so that whoever is woken by them has all the rest."""
         sim, scene = self._sim, self._sim.scene
         for name, sensor in sim.sensors.items():
-            robot, _, link = sensor.link.partition("/")
-            frame = frame_prefix(self.model.robots.descriptions, robot) + link
+            frame = sensor_frame(sim, name)
             yield (
                 Channel(topic(part_path(scene, name), "wrench"), "wrench", frame),
                 sensor.reading,
@@ -78,7 +77,7 @@ class Catalogue:
             )
             yield (
                 Channel(path, "wrench", WORLD, (), tangible),
-                functools.partial(self._contact_wrench, index),
+                functools.partial(self._contact_wrench, index, name),
             )
         for name in (*sim.robots, *sim.bodies, *sim.soft_bodies):
             yield (
@@ -99,16 +98,22 @@ class Catalogue:
                 handle.joint_states,
             )
 
-    def _contact_wrench(self, index: int) -> Array:
-        """As `Simulation.contact_wrench`, but for all parts at once."""
-        if self._wrenches is None:
-            sim, frames = self._sim, self._sim.engine.state.before.frames[self._frames]
-            origins = frames["position"] + (frames["rotation"] @ self._offsets)[:, :, 0]
-            for row, body in enumerate(sim.soft_bodies.values()):
-                origins[row] = body.position - sim.timestep * body.velocity
-            self._wrenches = sums = sim.engine.contact_sums()
-            sums[:, 3:] -= np.cross(origins, sums[:, :3])
-        return self._wrenches[index]
+    def _contact_wrench(self, index: int, name: str) -> Array:
+        """As `Simulation.contact_wrench`, but from the sums of all parts at once."""
+        if self._sums is None:
+            self._sums = self._sim.engine.contact_sums()
+        force, torque = self._sums[index].reshape(2, 3)
+        if force.any():
+            torque = torque - pin.skew(self._sim.origin(name)) @ force
+        return np.concatenate([force, torque])
+
+
+def sensor_frame(sim: Simulation, name: str) -> str:
+    """A tactile sensor has a frame of its own."""
+    if name in sim.tactile_sensors:
+        return f"sensors/{topic(name)}"
+    robot, _, link = sim.sensors[name].link.partition("/")
+    return frame_prefix(sim.engine.model.robots.descriptions, robot) + link
 
 
 def pose_of(sim: Simulation, name: str) -> Array:

@@ -5,6 +5,8 @@ import logging.handlers
 import sys
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from contactsim.model.cores import cores_of
 from contactsim.scene.description import Description, Joint, Solid
 from contactsim.simulation import Simulation
@@ -32,10 +34,16 @@ def check_scene(scene: str) -> None:
         print(f"body {name}: {mass_text}, {_listed(map(_solid, body.part.solids))}")
     for name, soft in sim.soft_bodies.items():
         print(f"soft body {name}: {soft.mass:.4g} kg, {len(soft.tetrahedra)} tetrahedra")
+        sizes = np.bincount(model.soft_bodies[name].cluster)
+        for region, elements in model.soft_bodies[name].regions.items():
+            print(f"  region {region}: {sizes[elements].sum()} tetrahedra")
+        for held in model.soft_bodies[name].attachments:
+            print(f"  attached to {held.holder}: {len(held.nodes)} vertices")
     for name, loop in model.loops.items():
         print(f"loop {name}: a {'weld' if loop.weld else 'point'}, of {' and '.join(loop.parts)}")
     for name, sensor in sim.sensors.items():
-        print(f"sensor {name}: force and torque, in the axes of {sensor.link}")
+        kind = "tactile, on" if name in sim.tactile_sensors else "force and torque, in the axes of"
+        print(f"sensor {name}: {kind} {sensor.link}")
     print(f"repairs and warnings: {len(notes.buffer) or 'none'}")
     for note in notes.buffer:
         print(f"  {note.getMessage()}")

@@ -88,19 +88,26 @@ def node(
 def run(
     scene: Scene,
     duration: Annotated[
-        float | None, typer.Option(help="Seconds to simulate: 1, or with --view until Ctrl-C.")
+        float | None,
+        typer.Option(help="Seconds to simulate: the script's, or 1; with --view, for ever."),
     ] = None,
     device: Device = None,
     view: View = False,
     view_port: Port = 8080,
     record: Record = "",
+    vtk: Annotated[
+        str,
+        typer.Option(
+            help="Write the soft bodies to this new folder, for ParaView.", metavar="FOLDER"
+        ),
+    ] = "",
 ) -> None:
     """Simulate a scene without ROS, and print where things end up."""
     from contactsim.cli.run import run_scene
 
-    if duration is None:
-        duration = _FOR_EVER if view else 1.0
-    run_scene(scene, duration, device, view, view_port, record)
+    if duration is None and view:
+        duration = _FOR_EVER
+    run_scene(scene, duration, device, view, view_port, record, vtk)
 
 
 @app.command()

@@ -11,19 +11,21 @@ from rich.progress import Progress
 from contactsim.errors import SceneError
 from contactsim.live.loop import Loop
 from contactsim.live.options import Options
+from contactsim.recording.paraview import VtkSeries
 from contactsim.scene.load import load_scene
 
 
 def run_scene(
     scene: str,
-    duration: float,
+    duration: float | None,
     device: str | None,
     view: bool = False,
     view_port: int = 8080,
     record: str = "",
+    vtk: str = "",
 ) -> None:
     """With a view, in real time. Ctrl-C and SIGTERM end it early."""
-    if not 0 <= duration < math.inf:
+    if duration is not None and not 0 <= duration < math.inf:
         raise SceneError(f"--duration must be a number of seconds, not {duration}")
     options = Options(
         scene,
@@ -34,9 +36,11 @@ def run_scene(
         record=record,
     )
     loop, console = Loop(load_scene(scene), options), Console(stderr=True)
+    duration = (loop.sim.script_duration or 1.0) if duration is None else duration
     steps = round(duration / loop.sim.timestep)
     with (
         contextlib.closing(loop),
+        contextlib.closing(VtkSeries(loop.sim, vtk)) if vtk else contextlib.nullcontext() as series,
         Progress(console=console, transient=True, disable=view or not console.is_terminal) as bar,
     ):
         task = bar.add_task("simulating", total=steps)
@@ -44,6 +48,8 @@ def run_scene(
         def done() -> bool:
             if loop.steps % 64 == 0:
                 bar.update(task, completed=loop.steps)
+            if series:
+                series.update(1e-9 * loop.nanoseconds)
             return loop.steps >= steps
 
         loop.stop_on_signals()
@@ -65,6 +71,11 @@ def _report(loop: Loop, seconds: float) -> None:
             print(f"  {joint}: {_numbers([position])}")
     for name, body in (sim.bodies | sim.soft_bodies).items():
         print(f"{name}: at {_numbers(body.position)} m")
+    for name, soft in sim.soft_bodies.items():
+        print(
+            f"{name}: peak stress {soft.peak_stress:.0f} Pa, strain {soft.peak_strain:.4f}, "
+            f"contact pressure {soft.peak_contact_pressure:.0f} Pa"
+        )
     for name, sensor in sim.sensors.items():
         print(f"{name}: force {_numbers(sensor.force)} N, torque {_numbers(sensor.torque)} N m")
 

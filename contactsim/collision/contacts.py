@@ -16,8 +16,9 @@ CONTACT_POINT = np.dtype(
     [
         ("shape_a", int),  # the lower index; the soft one, if either is
         ("shape_b", int),
-        ("nodes", int, 3),  # of a soft A: the point is at these nodes, with these weights
-        ("weights", float, 3),
+        ("pieces", int, 2),  # which convex piece of each, if both are rigid
+        ("nodes", int, 6),  # three of a soft A, then three of a soft B
+        ("weights", float, 6),  # of those nodes in the point: negative on B, zero if rigid
         ("point", float, 3),  # on A's surface, at the start of the step
         ("normal", float, 3),  # from B toward A
         ("gap", float),  # m, at the start of the step; negative in overlap
@@ -28,6 +29,7 @@ CONTACT_POINT = np.dtype(
         ("impulse", float, 3),  # N s, on A, in world axes
         ("rebound", float),  # m/s, the parting speed owed to an impact
         ("slip", float),  # m, slid while loaded
+        ("sliding", float),  # m/s, in the step, if loaded
         ("sticking", bool),
     ],
     align=True,
@@ -77,6 +79,9 @@ def append(
     put(contact.normal, normal)
     put(contact.travel, speeds[0] * pair.timestep)
     put(contact.impulse, ZERO)
+    contact.pieces[0] = contact.pieces[1] = 0
+    for k in range(6):
+        contact.nodes[k], contact.weights[k] = 0, 0.0
     return contact
 
 

@@ -7,6 +7,7 @@ from contactsim.collision.geometry import Geometry, Scratch
 from contactsim.collision.patch import find_patch
 from contactsim.collision.shapes import COMPOUND, PLANE, SOFT, place, velocity_at
 from contactsim.collision.soft import collide_soft
+from contactsim.collision.soft_pairs import collide_soft_pair
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.small import ZERO, load, norm, vec
 
@@ -26,14 +27,18 @@ def collision_detection(
     for i in range(len(shapes)):
         bound(shapes[i], position, slack[i], timestep)
         shapes[i].placed = False
+    for i in range(len(scratch.refitted)):
+        scratch.refitted[i] = False
     out.used[0] = 0
     for i in range(len(shapes)):
-        for j in range(i + 1, len(shapes)):
+        for j in range(i, len(shapes)):
             a, b = shapes[i], shapes[j]
             if not (geometry.allowed[a.part, b.part] and bounds_meet(a, b)):
                 continue
             pair = Pair(i, j, slack[i] + slack[j], timestep)
-            if not _are_apart(pair, a, b):
+            if b.kind == SOFT:
+                collide_soft_pair(pair, geometry, position, velocity, slack, scratch, out)
+            elif not _are_apart(pair, a, b):
                 _place_pieces(a, geometry.pieces, position, slack[i], timestep)
                 _place_pieces(b, geometry.pieces, position, slack[j], timestep)
                 _collide_pieces(pair, geometry, position, velocity, scratch, out)
@@ -79,7 +84,7 @@ def _collide_pieces(
                 reach = _reach(pair, a, b)
                 collide_soft(pair, b, reach, geometry, position, velocity, scratch, out)
             else:
-                _collide_rigid(pair, a, b, geometry, scratch, out)
+                _collide_rigid(pair, (i, j), a, b, geometry, scratch, out)
 
 
 @inlined
@@ -99,7 +104,13 @@ def _are_apart(pair: Pair, a: Record, b: Record) -> bool:
 
 @inlined
 def _collide_rigid(
-    pair: Pair, a: Record, b: Record, geometry: Geometry, scratch: Scratch, out: ContactList
+    pair: Pair,
+    pieces: tuple[int, int],
+    a: Record,
+    b: Record,
+    geometry: Geometry,
+    scratch: Scratch,
+    out: ContactList,
 ) -> None:
     vertices = geometry.hulls.vertices
     plane = separation(a, b, vertices, ZERO, scratch.difference)
@@ -112,4 +123,5 @@ def _collide_rigid(
         point, gap = load(scratch.patch.points, k), scratch.patch.gaps[k]
         own, other = velocity_at(a, point), velocity_at(b, point - normal * gap)
         if may_close(pair, gap, normal, own - other):
-            append(pair, point, normal, gap, (own, other), out)
+            contact = append(pair, point, normal, gap, (own, other), out)
+            contact.pieces[0], contact.pieces[1] = pieces

@@ -7,6 +7,7 @@ import numpy as np
 from contactsim.collision.difference import Difference, make_difference
 from contactsim.collision.patch import Patch, make_patch
 from contactsim.collision.shapes import POLYTOPE, SHAPE, Hulls, Surfaces
+from contactsim.collision.skin import BOUND
 from contactsim.numerics.compiler import Array
 
 PROBE = np.dtype(
@@ -36,9 +37,13 @@ class Scratch(NamedTuple):
     patch: Patch
     feature: Array  # (1,) of SHAPE: the soft feature at hand, as a polytope
     probes: Array  # (nodes,) of PROBE: each soft node against the rigid shape at hand
+    bounds: Array  # of BOUND, one for each of `Surfaces.branches`
+    refitted: Array  # (soft bodies,): whether those are up to date
 
 
-def make_scratch(nodes: int) -> Scratch:
+def make_scratch(surfaces: Surfaces) -> Scratch:
     feature = np.zeros(1, SHAPE)
     feature["kind"], feature["rotation"] = POLYTOPE, np.eye(3)
-    return Scratch(make_difference(), make_patch(), feature, np.zeros(nodes, PROBE))
+    probes, bounds = np.zeros(len(surfaces.held), PROBE), np.zeros(len(surfaces.branches), BOUND)
+    refitted = np.zeros(len(surfaces.roots), bool)
+    return Scratch(make_difference(), make_patch(), feature, probes, bounds, refitted)

@@ -65,8 +65,18 @@ FEATURE = np.dtype(
     [
         ("count", int),  # 1 for a vertex, 2 for an edge, 3 for a triangle
         ("nodes", int, 3),  # the last one is repeated to make three
+        ("behind", int),  # a triangle's fourth node; its three run counter-clockwise from outside
+        ("leaves", int, 6),  # a triangle's vertices and edges, as branches
         ("first_neighbour", int),  # its range of `Surfaces.neighbours`
         ("end_neighbour", int),
+    ],
+    align=True,
+)
+
+BRANCH = np.dtype(
+    [
+        ("feature", int),  # of a leaf; -1 if two branches follow it
+        ("skip", int),  # the next branch that is not part of this one
     ],
     align=True,
 )
@@ -82,10 +92,13 @@ class Hulls(NamedTuple):
 
 
 class Surfaces(NamedTuple):
-    """The soft bodies' surfaces. Each body's features are its vertices, then the others."""
+    """The soft bodies' surfaces. Each body's features are its vertices, edges and triangles."""
 
     features: Array  # of FEATURE
     neighbours: Array  # the nodes that share a triangle with a feature, without being in it
+    branches: Array  # of BRANCH: for each body, a tree of each kind of feature
+    roots: Array  # (bodies, 4): where those three begin, and where the last one ends
+    held: Array  # (n,), the frame that each node is attached to, or -1
 
 
 @compiled

@@ -13,6 +13,7 @@ from contactsim.collision.geometry import Geometry, Scratch
 from contactsim.collision.patch import find_patch
 from contactsim.collision.shapes import PLANE, velocity_at
 from contactsim.collision.simplex import nearest_on_triangle
+from contactsim.collision.skin import rows_at
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import (
     ONES,
@@ -30,7 +31,7 @@ from contactsim.numerics.small import (
     vec,
 )
 
-_INSIDE = 1e-3  # the least weight of a corner, for a point to lie inside a feature
+INSIDE = 1e-3  # the least weight of a corner, for a point to lie inside a feature
 _SHADOW = 0.5  # the sine of the slope from which a neighbour shields a point
 
 
@@ -47,6 +48,7 @@ def collide_soft(
 ) -> None:
     """`rigid` is the pair's second shape, or one of its pieces."""
     soft, vertices, probes = geometry.shapes[pair.a], geometry.hulls.vertices, scratch.probes
+    held = geometry.surfaces.held  # what is attached to a shape's frame does not collide with it
     for node in range(soft.first_vertex, soft.end_vertex):
         probes[node].beyond = _sides_passed(rigid, load(position, node), reach)
         probes[node].distance = math.nan
@@ -57,12 +59,14 @@ def collide_soft(
             break
         if probes[i].beyond & probes[j].beyond & probes[k].beyond:
             continue
-        corners = Mat3(load(position, i), load(position, j), load(position, k))
+        if held[i] == rigid.frame or held[j] == rigid.frame or held[k] == rigid.frame:
+            continue
+        corners = rows_at(position, feature)
         for corner in range(feature.count):
             if math.isnan(probes[feature.nodes[corner]].distance):
                 _probe(corners[corner], rigid, vertices, scratch, probes[feature.nodes[corner]])
         if _may_touch(feature, corners, probes, reach + rigid.radius):
-            speeds = Mat3(load(velocity, i), load(velocity, j), load(velocity, k))
+            speeds = rows_at(velocity, feature)
             _collide_feature(
                 pair, rigid, feature, corners, speeds, geometry, position, scratch, out
             )
@@ -132,13 +136,13 @@ def _collide_feature(
         point, gap = load(patch.points, k), patch.gaps[k]
         weights = _weights(corners, feature.count, point)
         own, other = combine(speeds, weights), velocity_at(rigid, point - normal * gap)
-        if _least_weight(weights, feature.count) < _INSIDE:
+        if _least_weight(weights, feature.count) < INSIDE:
             continue
         if not may_close(pair, gap, normal, own - other):
             continue
         depth = -gap - pair.timestep * dot(own - other, normal)
-        if rigid.kind != PLANE and _is_shielded(
-            feature, corners, point, normal, depth, geometry.surfaces.neighbours, position
+        if rigid.kind != PLANE and is_shielded(
+            feature, corners, point, normal, gap, depth, geometry.surfaces.neighbours, position
         ):
             continue
         contact = append(pair, point, normal, gap, (own, other), out)
@@ -161,17 +165,18 @@ def _least_weight(weights: Vec3, count: int) -> float:
     return min(weights.x, weights[min(count - 1, 1)], weights[count - 1])
 
 
-@inlined
-def _is_shielded(
+@compiled
+def is_shielded(
     feature: Record,
     corners: Mat3,
     point: Vec3,
     normal: Vec3,
+    gap: float,
     depth: float,
     neighbours: Array,
     position: Array,
 ) -> bool:
-    """Whether the surface beside a point dips toward the rigid shape, and so will touch first.
+    """Whether the surface beside a point dips past the other shape's tangent plane.
 
     Such a point would catch on the shape's edge when sliding over it. One that is headed to a
     depth comparable to the mesh's size is not left to its neighbours.
@@ -180,6 +185,6 @@ def _is_shielded(
     for place in range(feature.first_neighbour, feature.end_neighbour):
         offset = load(position, neighbours[place]) - point
         offset -= along * dot(offset, along)
-        if -dot(offset, normal) > _SHADOW * norm(offset) and depth < 0.25 * norm(offset):
+        if -dot(offset, normal) > max(_SHADOW * norm(offset), gap) and depth < 0.25 * norm(offset):
             return True
     return False

@@ -31,8 +31,7 @@ class Servo:
         self._lower, self._upper = limits[:, 0], limits[:, 1]
         self._top_speeds = np.minimum(limits[:, 2], _TOP_JOINT_SPEED)
         self._max_force = sim.scene.robots[name].max_tool_force
-        carried, links = carried_robots(sim.engine.model, name), sim.engine.model.robots.links
-        self._links = np.flatnonzero([link.name.partition("/")[0] in carried for link in links])
+        self._carried = carried_robots(sim.engine.model, name)
         self._wanted, self._twist, self._until = np.zeros(6), np.zeros(6), 0.0
         self._targets: Array | None = None
         self._blocked: Array | None = None  # the direction in which it has met too much force
@@ -80,9 +79,8 @@ class Servo:
         blocked for as long as the contact lasts, and the drives give back the excess.
         """
         engine, heading = self._sim.engine, _at_most(self._twist * 1e12, 1.0)
-        outside = pin.Force(
-            engine.contact_sums()[engine.model.links_start + self._links].sum(axis=0)
-        )
+        own = np.any([self._sim.select(robot) for robot in self._carried], axis=0)
+        outside = pin.Force(engine.contact_sums()[own].sum(axis=0))
         tool = pin.SE3(np.eye(3), self._robot.link_pose(self.tool).position)
         wrench = tool.actInv(outside).vector / _WEIGHTS
         if -wrench @ heading > self._max_force:

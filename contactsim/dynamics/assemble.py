@@ -9,6 +9,8 @@ from contactsim.dynamics.inertia import Midpoint, add_body, add_robots
 from contactsim.dynamics.joint_rows import add_joint_rows
 from contactsim.dynamics.loads import add_loads
 from contactsim.dynamics.loop_rows import add_loop_rows
+from contactsim.dynamics.pin_rows import add_pin_rows
+from contactsim.dynamics.soft_momentum import keep_spin
 from contactsim.dynamics.tables import (
     ROWS_PER_JOINT,
     ROWS_PER_LOOP,
@@ -26,11 +28,11 @@ from contactsim.solvers.problem import Problem, make_laws
 
 
 def make_problem(
-    mechanism: Mechanism, elements: Elements, soft_start: Array, nodes: Array, contacts: int
+    mechanism: Mechanism, elements: Elements, soft_start: Array, state: State, contacts: int
 ) -> Problem:
     """An empty problem with room for so many contacts."""
     n, joints = len(mechanism.node_mass), len(mechanism.joints)
-    chained = ROWS_PER_LOOP * len(mechanism.loops) + contacts
+    chained = ROWS_PER_LOOP * len(mechanism.loops) + len(mechanism.pins) + contacts
     capacity = ROWS_PER_JOINT * joints + chained
     entries = 3 * joints + chained * (2 * max(_longest_chain(mechanism), 3))
     return Problem(
@@ -38,7 +40,7 @@ def make_problem(
         mass=_constant_mass(mechanism),
         momentum=np.zeros((n, 3)),
         elements=elements,
-        position=nodes,
+        position=state.nodes,
         soft_start=soft_start,
         used=np.zeros(1, int),
         jacobian=empty_matrix(capacity, entries),
@@ -46,6 +48,7 @@ def make_problem(
         laws=make_laws(capacity),
         velocity=np.zeros((n, 3)),
         impulse=np.zeros((capacity, 3)),
+        pressure=state.pressure,
     )
 
 
@@ -86,11 +89,16 @@ def problem_assembly(
         add_body(mechanism.bodies[i], frame, h, fall, state.velocity, mass, momentum)
     for node in range(problem.soft_start[0], len(momentum)):
         store(momentum, node, (load(state.velocity, node) + fall) * mechanism.node_mass[node])
+    for body in range(len(problem.soft_start) - 1):
+        keep_spin(
+            problem.soft_start[body], problem.soft_start[body + 1], mechanism, state, momentum
+        )
     add_loads(mechanism, state, motion, momentum)
 
     first = len(state.joint_impulse)
     add_joint_rows(mechanism, state, problem.jacobian, problem.laws)
     add_loop_rows(mechanism, motion, problem.jacobian, problem.laws)
+    add_pin_rows(mechanism, state.nodes, motion, problem.jacobian, problem.laws)
     for i in range(contacts.used[0]):
         contact, row = contacts.items[i], first + i
         add_contact_row(

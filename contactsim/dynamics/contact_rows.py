@@ -11,9 +11,11 @@ from contactsim.numerics.small import (
     ZERO,
     Mat3,
     Vec3,
+    axes_around,
+    combine,
     cross,
+    mat,
     norm,
-    perpendicular,
     put,
     store,
     store_mat,
@@ -28,9 +30,7 @@ _CARRIED = 0.1  # the most relative speed, as a share of the speed, at which two
 @inlined
 def contact_axes(contact: Record) -> Mat3:
     """Normal, tangent and tangent, as rows."""
-    normal = vec(contact.normal)
-    tangent = perpendicular(normal)
-    return Mat3(normal, tangent, cross(normal, tangent))
+    return axes_around(vec(contact.normal))
 
 
 @inlined
@@ -47,12 +47,11 @@ def add_contact_row(
     a, b = shapes[contact.shape_a], shapes[contact.shape_b]
     basis, point, entry = contact_axes(contact), vec(contact.point), jacobian.start[row]
     slot_a, slot_b = mechanism.last_slot[a.frame], mechanism.last_slot[b.frame]
-    if a.kind == SOFT:
-        for k in range(3):
-            if contact.weights[k] > 0.0:
-                jacobian.column[entry] = contact.nodes[k]
-                store_mat(jacobian.value, entry, basis * contact.weights[k])
-                entry += 1
+    for k in range(6):
+        if contact.weights[k] != 0.0:
+            jacobian.column[entry] = contact.nodes[k]
+            store_mat(jacobian.value, entry, basis * contact.weights[k])
+            entry += 1
     first, parents = entry, mechanism.parent_slot
     entry = add_chain(slot_a, point, basis, False, parents, axes, first, entry, jacobian)
     gap = contact.gap if contact.gap > TOUCHING else 0.0
@@ -76,15 +75,23 @@ def _curvature(contact: Record, a: Record, b: Record, first_body: int, h: float)
     In a step, links move along arcs, and free bodies and nodes along straight lines. With equal
     velocities alone, an object would drift through a hand that swings it, by h/2 ∫ v²/r dt. The
     accelerations are compared at the carried object's centre, not at the contact: so its rolling
-    does not count, and the rows of all fingers ask for the same rigid motion.
+    does not count, and the rows of all fingers ask for the same rigid motion. Objects that are
+    merely hooked together get none: for them it can ask the impossible.
     """
     point = vec(contact.point)
     sliding = norm(vec(contact.travel) * (1.0 / h) - velocity_at(b, point))
-    if sliding >= _CARRIED * min(norm(vec(a.velocity)) + a.whirl, norm(vec(b.velocity)) + b.whirl):
+    speed = min(norm(vec(a.velocity)) + a.whirl, norm(vec(b.velocity)) + b.whirl)
+    if sliding >= _CARRIED * speed or b.kind == SOFT:
+        return ZERO
+    a_is_link, b_is_link = 0 < a.frame < first_body, 0 < b.frame < first_body
+    if not (a_is_link or b_is_link):
         return ZERO
     if a.kind == SOFT:
-        return acceleration_at(b, point) * (-0.5 * h) if b.frame < first_body else ZERO
-    b_is_carried = a.frame < first_body <= b.frame or b.extent < a.extent
-    centre = vec(b.position) if b_is_carried else vec(a.position)
+        return acceleration_at(b, point) * (-0.5 * h)
+    carried = a if not a_is_link or (b_is_link and a.extent <= b.extent) else b
+    centre = vec(carried.position)
+    if carried.frame >= first_body:  # its centre of mass, whichever of its shapes this is
+        offset = combine(mat(carried.offset_rotation), vec(carried.offset_position))
+        centre -= mat(carried.rotation) @ offset
     turning = cross(vec(a.spin_rate) - vec(b.spin_rate), point - centre)
     return (acceleration_at(a, centre) - acceleration_at(b, centre) + turning) * (0.5 * h)

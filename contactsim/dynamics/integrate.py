@@ -133,6 +133,6 @@ def _settle_contact(
     struck = p.x > 0.0 and contact.rebound == 0.0 and contact.approach > slowest_bounce
     restitution = max(shapes[contact.shape_a].restitution, shapes[contact.shape_b].restitution)
     contact.rebound = restitution * contact.approach if struck else 0.0
-    if p.x > 0.0:
-        rate += load(problem.laws.bias, row)
-        contact.slip += problem.timestep * norm(Vec3(0.0, rate.y, rate.z))
+    rate += load(problem.laws.bias, row)
+    contact.sliding = norm(Vec3(0.0, rate.y, rate.z)) if p.x > 0.0 else 0.0
+    contact.slip += problem.timestep * contact.sliding

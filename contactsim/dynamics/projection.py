@@ -2,8 +2,8 @@
 
 It is a second problem over the step's own rows: the least motion, weighted by mass, that undoes
 what the step would leave of overlap, of passed limits and of loose couplings, and keeps loaded
-contacts from drifting apart. It has no friction, drives or elements. A little compliance keeps it
-solvable when something is wedged.
+rigid contacts from drifting apart. It has no friction, drives or elements. A little compliance
+keeps it solvable when something is wedged.
 """
 
 import math
@@ -38,6 +38,7 @@ def make_projection(problem: Problem) -> Problem:
         laws=make_laws(capacity),  # all boxes
         velocity=np.zeros((n, 3)),
         impulse=np.zeros((capacity, 3)),
+        pressure=np.zeros(0),
     )
 
 
@@ -72,7 +73,8 @@ def projection_assembly(
         contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
         gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
         store(laws.bias, row, Vec3(max(gap / h, -_RATE), 0.0, 0.0))
-        held = step.impulse[row, 0] > 0.0 and abs(gap) <= 2.0 * TOUCHING
+        rigid = step.jacobian.column[step.jacobian.start[row]] < step.soft_start[0]
+        held = rigid and step.impulse[row, 0] > 0.0 and abs(gap) <= 2.0 * TOUCHING
         store(laws.lower, row, Vec3(-math.inf if held else 0.0, 0.0, 0.0))
         store(laws.upper, row, Vec3(math.inf, 0.0, 0.0))
         worst = max(worst, abs(gap) if held else -gap)

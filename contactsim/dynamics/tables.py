@@ -15,7 +15,9 @@ from contactsim.numerics.compiler import Array
 
 POSITION, VELOCITY, EFFORT, MAX_EFFORT = range(4)  # the columns of `State.commands`
 ROWS_PER_JOINT = 2  # constraints: (drive, dry friction, coupling) and (lower, upper, speed)
-ROWS_PER_LOOP = 2  # constraints: position and turn. They follow the joints', and contacts follow.
+ROWS_PER_LOOP = (
+    2  # constraints: position and turn. They follow the joints'; then come pins, and contacts.
+)
 
 JOINT = np.dtype(
     [
@@ -63,6 +65,17 @@ LOOP = np.dtype(
     align=True,
 )
 
+PIN = np.dtype(
+    [
+        ("node", int),  # the block of a soft node
+        ("part", int),  # what holds it, or -1 for the world
+        ("frame", int),
+        ("anchor", float, 3),  # in that frame
+        ("axis", float, 3),  # likewise: the one direction that it is held in, or zero for all
+    ],
+    align=True,
+)
+
 LOAD = np.dtype(
     [
         ("frame", int),
@@ -99,6 +112,7 @@ class Mechanism(NamedTuple):
     trees: Array  # of TREE: robots, each with whatever is mounted on it
     bodies: Array  # of BODY
     loops: Array  # of LOOP
+    pins: Array  # of PIN
     slot: Array  # (dofs,)
     parent_slot: Array  # (rigid slots,), the next one toward the root, or -1
     last_slot: Array  # (frames,), the slot nearest to each frame that moves it, or -1
@@ -126,9 +140,10 @@ class State(NamedTuple):
     trend: Array  # (2, n, 3): the last step's change of velocity, and the one expected of the next
     commands: Array  # (joints, 4); NaN where not commanded
     loads: Array  # (parts,) of LOAD, applied from outside
-    joint_impulse: Array  # (rows of joints and loops, 3), of the last step
+    joint_impulse: Array  # (rows of joints, loops and pins, 3), of the last step
     reaction: Array  # (dofs,), the last step's impulse from all but gravity and inertia
     slack: Array  # (shapes,), m: how far each is expected to stray from its course in a step
+    pressure: Array  # (elements,), Pa
     contacts: ContactList
     before: Before
 

@@ -1,9 +1,11 @@
 """Material laws, as first Piola-Kirchhoff stress P (Pa) of the deformation gradient F.
 
-Elasticity is the stable Neo-Hookean energy of Smith, de Goes and Kim (2018), as Macklin et al.
-(2019) use it. With Lamé's parameters μ and λ it agrees with linear elasticity at small strain:
+Each has an energy Ψ = Φ(F; μ) + λ/2 θ², where θ is its measure of the change of volume. With Lamé's
+μ and λ, all agree with linear elasticity at small strain. A law gives three functions:
 
-    Ψ = μ/2 (F:F - 3) + (λ + μ)/2 (det F - α)²,    α = 1 + μ/(λ + μ)
+    dilation    θ, and G = ∂θ/∂F
+    stress      ∂Φ/∂F + q G, for a tension q that is λ θ in even strain
+    change      the derivative of that along dF, at constant q
 
 Viscosity is Kelvin-Voigt on the rate of Green's strain E = (FᵀF - I)/2, which no rigid motion
 changes. Over a step of length h, with damping time τ:
@@ -11,20 +13,17 @@ changes. Over a step of length h, with damping time τ:
     P = F S,    S = τ/h (2 μ ΔE + λ tr(ΔE) I)
 """
 
-from contactsim.numerics.compiler import inlined
-from contactsim.numerics.small import (
-    ONES,
-    Mat3,
-    Vec3,
-    cofactor,
-    cross,
-    determinant,
-    diagonal,
-    dot,
-    inner,
-    outer,
-    transpose,
+from contactsim.fem.corotational import (
+    corotational_change,
+    corotational_dilation,
+    corotational_stress,
 )
+from contactsim.fem.neo_hookean import neo_hookean_change, neo_hookean_dilation, neo_hookean_stress
+from contactsim.numerics.compiler import inlined
+from contactsim.numerics.small import ONES, Mat3, Vec3, diagonal, dot, outer, transpose
+
+LAWS = ("neo_hookean", "corotational")  # saved problems keep a law by its place here
+NEO_HOOKEAN, COROTATIONAL = range(len(LAWS))
 
 
 def lame_parameters(young: float, poisson: float) -> tuple[float, float]:
@@ -33,29 +32,29 @@ def lame_parameters(young: float, poisson: float) -> tuple[float, float]:
     return mu, 2 * mu * poisson / (1 - 2 * poisson)
 
 
-@inlined
-def elastic_stress(f: Mat3, mu: float, lam: float) -> Mat3:
+def elastic_stress(f: Mat3, mu: float, lam: float, law: int = NEO_HOOKEAN) -> Mat3:
     """∂Ψ/∂F."""
-    return f * mu + cofactor(f) * _pressure(f, mu, lam)
+    theta, g = dilation(law, f)
+    return stress(law, f, theta, g, mu, lam * theta)
 
 
 @inlined
-def elastic_stress_change(f: Mat3, df: Mat3, mu: float, lam: float) -> Mat3:
-    """The derivative of `elastic_stress` along `df`."""
-    volume_gradient = cofactor(f)
-    gradient_change = Mat3(
-        cross(df.y, f.z) + cross(f.y, df.z),
-        cross(df.z, f.x) + cross(f.z, df.x),
-        cross(df.x, f.y) + cross(f.x, df.y),
-    )
-    pressure_change = (lam + mu) * inner(volume_gradient, df)
-    return df * mu + volume_gradient * pressure_change + gradient_change * _pressure(f, mu, lam)
+def dilation(law: int, f: Mat3) -> tuple[float, Mat3]:
+    return corotational_dilation(f) if law == COROTATIONAL else neo_hookean_dilation(f)
 
 
 @inlined
-def _pressure(f: Mat3, mu: float, lam: float) -> float:
-    """∂Ψ/∂(det F)."""
-    return (lam + mu) * (determinant(f) - 1.0) - mu
+def stress(law: int, f: Mat3, theta: float, g: Mat3, mu: float, q: float) -> Mat3:
+    if law == COROTATIONAL:
+        return corotational_stress(f, theta, g, mu, q)
+    return neo_hookean_stress(f, theta, g, mu, q)
+
+
+@inlined
+def stress_change(law: int, f: Mat3, theta: float, g: Mat3, mu: float, q: float, df: Mat3) -> Mat3:
+    if law == COROTATIONAL:
+        return corotational_change(f, theta, g, mu, q, df)
+    return neo_hookean_change(f, theta, g, mu, q, df)
 
 
 @inlined
@@ -66,13 +65,11 @@ def hooke(change: Mat3, mu: float, lam: float) -> Mat3:
 
 
 @inlined
-def definite_stiffness(
-    rotation: Mat3, volume_gradient: Mat3, a: Vec3, b: Vec3, mu: float, lam: float
-) -> Mat3:
+def definite_stiffness(rotation: Mat3, g: Mat3, a: Vec3, b: Vec3, mu: float, lam: float) -> Mat3:
     """The stiffness per volume between two corners, whose shape functions have gradients a and b.
 
-    It is the Hessian of μ |sym(Rᵀ dF)|² + λ/2 (cof F : dF)²: exact for a body that has only been
+    It is the Hessian of μ |sym(Rᵀ dF)|² + λ/2 (G : dF)²: exact for a body that has only been
     turned, near for a deformed one, and never indefinite. That makes it fit to be factored.
     """
     shear = diagonal(ONES * dot(a, b)) + outer(rotation @ b, rotation @ a)
-    return shear * mu + outer(volume_gradient @ a, volume_gradient @ b) * lam
+    return shear * mu + outer(g @ a, g @ b) * lam

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from contactsim.engine import Engine
 from contactsim.errors import SceneError
 from contactsim.handles.pose import checked_vector
-from contactsim.handles.robot import LARGEST_COMMAND
+from contactsim.scene.schema import LARGEST_COMMAND
 
 
 def apply_wrench(

@@ -13,9 +13,9 @@ from contactsim.errors import Named, SceneError
 from contactsim.handles.pose import Pose, origin_of, pose_of, velocity_of
 from contactsim.handles.transmission import Fields, Transmission
 from contactsim.numerics.compiler import Array
+from contactsim.scene.schema import LARGEST_COMMAND
 
 ByJoint = Mapping[str, float]
-LARGEST_COMMAND = 1e12
 _NOTHING: ByJoint = {}
 
 

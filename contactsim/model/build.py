@@ -1,27 +1,27 @@
 """Puts robots, rigid bodies and soft bodies together into a `Model`."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from contactsim.dynamics.tables import State
 from contactsim.errors import Named, within
+from contactsim.model.attachments import Places, pin_table
 from contactsim.model.bodies import RigidBody, build_body
 from contactsim.model.drives import set_gains, set_rotor_inertia, warn_of_weak_drives
 from contactsim.model.geometry import build_geometry
 from contactsim.model.layout import make_mechanism, robot_blocks, starting_state
-from contactsim.model.loops import Loop, build_loops, loop_table
+from contactsim.model.loops import Loop, build_loops, loop_table, starting_frames
 from contactsim.model.model import Model
 from contactsim.model.overlaps import habitual_overlaps
-from contactsim.model.parts import Part
+from contactsim.model.parts import WORLD, Part
 from contactsim.model.robots import Robots, build_robots, joint_table, sample_poses, starting_motion
+from contactsim.model.skins import join_skins
 from contactsim.model.soft_bodies import SoftBody, build_soft_body, join_elements
 from contactsim.numerics.compiler import Array
 from contactsim.scene.load import LoadedScene
 from contactsim.scene.schema import Scene
-
-_log = logging.getLogger(__name__)
 
 
 def build_model(loaded: LoadedScene) -> Model:
@@ -29,8 +29,9 @@ def build_model(loaded: LoadedScene) -> Model:
     robots = build_robots(scene, loaded.folder)
     joints = joint_table(robots)
     coordinates, speeds = starting_motion(robots, joints)
-    bodies, soft = _build_bodies(loaded, robots, {}), _build_soft_bodies(loaded, {})
+    bodies = _build_bodies(loaded, robots, {})
     loops, coordinates = build_loops(scene, robots, bodies, joints, coordinates)
+    soft = _build_soft_bodies(loaded, {}, _places(scene, robots, bodies, coordinates))
     poses = sample_poses(coordinates, joints)
     set_rotor_inertia(robots, coordinates)
     set_gains(robots, poses, joints)
@@ -43,11 +44,19 @@ def build_model(loaded: LoadedScene) -> Model:
     return model
 
 
-def rebuild_model(old: Model, loaded: LoadedScene) -> Model:
-    """For a scene that has gained or lost objects. All else is taken from `old`, not read again."""
+def rebuild_model(old: Model, loaded: LoadedScene, state: State | None = None) -> Model:
+    """For a scene that has gained or lost objects. All else is taken from `old`, not read again.
+
+    New soft bodies are attached to things where `state` has them.
+    """
+    state = state or old.start
     scene, robots = loaded.scene, old.robots
     bodies = _build_bodies(loaded, robots, old.bodies)
-    soft = _build_soft_bodies(loaded, old.soft_bodies)
+    free = (name for name, body in old.bodies.items() if body.part.frame)
+    poses = dict(zip(free, state.poses, strict=True))
+    moved = {name: body._replace(pose=poses.get(name, body.pose)) for name, body in bodies.items()}
+    places = _places(scene, robots, moved, state.coordinates)
+    soft = _build_soft_bodies(loaded, old.soft_bodies, places)
     loops = {name: old.loops[name] for name in scene.loops}
     motion = old.start.coordinates, old.start.before.velocity
     model = _put_together(scene, robots, old.mechanism.joints, motion, bodies, soft, loops)
@@ -70,13 +79,25 @@ def _build_bodies(
     return bodies
 
 
-def _build_soft_bodies(loaded: LoadedScene, known: Mapping[str, SoftBody]) -> dict[str, SoftBody]:
+def _places(
+    scene: Scene, robots: Robots, bodies: Mapping[str, RigidBody], coordinates: Array
+) -> Places:
+    frames = starting_frames(robots, bodies, coordinates)
+    parts = [WORLD, *robots.links, *(body.part for body in bodies.values())]
+    parts += [Part("ground")] * scene.has_ground
+    return Named("link or body", {p.name: (p, frames[p.frame] * p.offset) for p in parts})
+
+
+def _build_soft_bodies(
+    loaded: LoadedScene, known: Mapping[str, SoftBody], places: Places
+) -> dict[str, SoftBody]:
+    """A known one is let go by what has been removed."""
     bodies = {}
     for name, given in loaded.scene.soft_bodies.items():
         with within(f"soft_bodies.{name}"):
-            bodies[name] = known.get(name) or build_soft_body(name, given, loaded.folder)
-    if len(bodies) > max(len(known), 1):
-        _log.warning("soft bodies collide with rigid shapes only, and pass through each other")
+            body = known.get(name) or build_soft_body(name, given, loaded.folder, places)
+        kept = tuple(held for held in body.attachments if held.holder in places)
+        bodies[name] = body._replace(attachments=kept)
     return bodies
 
 
@@ -90,15 +111,18 @@ def _put_together(
     loops: dict[str, Loop],
 ) -> Model:
     free = [body for body in bodies.values() if body.part.frame]
-    sizes = [len(body.node_mass) for body in soft_bodies.values()]
-    starts = np.cumsum([robot_blocks(robots) + 2 * len(free), *sizes])
-    soft = [b._replace(first=int(i)) for b, i in zip(soft_bodies.values(), starts, strict=False)]
+    soft, first, first_element = [], robot_blocks(robots) + 2 * len(free), 0
+    for body in soft_bodies.values():
+        soft.append(body._replace(first=first, first_element=first_element))
+        first, first_element = soft[-1].blocks.stop, soft[-1].elements.stop
+    starts = np.array([*(body.first for body in soft), first])
     listed = [*(body.part for body in soft), *robots.links, *(b.part for b in bodies.values())]
     if scene.has_ground:
         listed.append(Part("ground", **scene.ground.model_dump()))
     parts = Named("name", {part.name: part for part in listed})
-    mechanism = make_mechanism(scene, robots, joints, loop_table(loops, parts), free, soft)
-    geometry = build_geometry(listed, soft)
+    pins = pin_table(((body.first, held) for body in soft for held in body.attachments), parts)
+    mechanism = make_mechanism(scene, robots, joints, loop_table(loops, parts), pins, free, soft)
+    geometry = build_geometry(listed, soft, join_skins([body.skin for body in soft], starts, pins))
     return Model(
         scene=scene,
         parts=parts,

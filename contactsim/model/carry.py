@@ -19,7 +19,7 @@ def carry_state(old: Model, state: State, new: Model) -> State:
         getattr(out.before, field)[:] = getattr(state.before, field)
 
     places = [_places(old), _places(new)]
-    block, body, frame, part, shape, row = (_matches(*pair) for pair in zip(*places, strict=True))
+    block, body, frame, part, shape, row, element = map(_matches, *places)
     _move(state.velocity, block, out.velocity)
     for before, after in zip(state.trend, out.trend, strict=True):
         _move(before, block, after)
@@ -28,6 +28,7 @@ def carry_state(old: Model, state: State, new: Model) -> State:
     _move(state.before.frames, frame, out.before.frames)
     _move(state.slack, shape, out.slack)
     _move(state.joint_impulse, row, out.joint_impulse)
+    _move(state.pressure, element, out.pressure)
     for field in ("force", "torque", "point", "remaining", "last"):
         _move(state.loads[field], part, out.loads[field])
 
@@ -41,19 +42,26 @@ def carry_state(old: Model, state: State, new: Model) -> State:
 
 
 def _places(model: Model) -> list[list[object]]:
-    """A label for each block, free body, frame, part, shape, and row of a joint or loop."""
+    """A label for each block, free body, frame, part, shape, row but for contacts, and element."""
     free = [name for name, body in model.bodies.items() if body.part.frame]
     nodes = {name: len(body.node_mass) for name, body in model.soft_bodies.items()}
     shapes = {name: len(part.solids) for name, part in model.parts.items()}
     shapes |= dict.fromkeys(shapes.keys() & {"ground", *nodes}, 1)
     joint_rows = range(ROWS_PER_JOINT * len(model.mechanism.joints))
+    pins = [
+        (name, held.holder, node, *held.axis)
+        for name, body in model.soft_bodies.items()
+        for held in body.attachments
+        for node in held.nodes
+    ]
     return [
         [*range(robot_blocks(model.robots)), *_numbered(dict.fromkeys(free, 2) | nodes)],
         [*free],
         [*range(model.robots.pinocchio.njoints), *free],
         [*model.parts],
         _numbered(shapes),
-        [*joint_rows, *_numbered(dict.fromkeys(model.loops, ROWS_PER_LOOP))],
+        [*joint_rows, *_numbered(dict.fromkeys(model.loops, ROWS_PER_LOOP)), *pins],
+        _numbered({name: len(body.tissue) for name, body in model.soft_bodies.items()}),
     ]
 
 

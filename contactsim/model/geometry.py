@@ -7,12 +7,12 @@ import numpy as np
 import pinocchio as pin
 
 from contactsim.collision.geometry import Geometry
-from contactsim.collision.shapes import COMPOUND, CYLINDER, PLANE, POLYTOPE, SHAPE, SOFT
+from contactsim.collision.shapes import COMPOUND, CYLINDER, PLANE, POLYTOPE, SHAPE, SOFT, Surfaces
 from contactsim.errors import within
 from contactsim.model.cores import Core, cores_of, snug_pose
 from contactsim.model.parts import Part
 from contactsim.model.polytopes import HullTable
-from contactsim.model.soft_bodies import SoftBody, join_surfaces
+from contactsim.model.soft_bodies import SoftBody
 from contactsim.numerics.compiler import Array, Record
 from contactsim.scene.description import Solid
 
@@ -20,13 +20,15 @@ _RANGES = ["first_vertex", "end_vertex", "first_face", "end_face"]
 _OFFSET = ["offset_rotation", "offset_position"]
 
 
-def build_geometry(parts: Sequence[Part], soft_bodies: Sequence[SoftBody]) -> Geometry:
+def build_geometry(
+    parts: Sequence[Part], soft_bodies: Sequence[SoftBody], surfaces: Surfaces
+) -> Geometry:
     """`parts` start with the soft bodies', and end with the ground if there is one."""
     hulls, shapes, pieces, features = HullTable(), [], list[Record](), 0
     for index, part in enumerate(parts):
         if index < len(soft_bodies):
             body, shape = soft_bodies[index], _new_shape(SOFT, index, part)
-            first, features = features, features + len(body.features)
+            first, features = features, features + len(body.skin.features)
             shape[_RANGES] = body.blocks.start, body.blocks.stop, first, features
             shapes.append(shape)
         elif part.name == "ground":
@@ -37,7 +39,7 @@ def build_geometry(parts: Sequence[Part], soft_bodies: Sequence[SoftBody]) -> Ge
                 _describe_solid(solid, part.offset * solid.origin, hulls, pieces, shapes[-1])
     allowed = _allowed_pairs(parts, len(soft_bodies))
     tables = np.array(shapes, SHAPE), np.array(pieces, SHAPE)
-    return Geometry(*tables, allowed, hulls.finish(), join_surfaces(soft_bodies))
+    return Geometry(*tables, allowed, hulls.finish(), surfaces)
 
 
 def _new_shape(kind: int, index: int, part: Part) -> Record:
@@ -83,13 +85,12 @@ def _enclose(points: Array, offset: pin.SE3, shape: Record) -> None:
 
 
 def _allowed_pairs(parts: Sequence[Part], soft_count: int) -> np.ndarray:
-    """All but soft with soft, parts of one frame, and the two sides of a joint.
+    """All but parts of one frame, and the two sides of a joint. A soft body can touch itself.
 
     Links that fixed joints hold together count as one side.
     """
     index = {part.name: i for i, part in enumerate(parts)}
     frame, side = np.array([part.frame for part in parts]), np.arange(len(parts))
-    frame[:soft_count] = -1
     parent_side = np.full(len(parts), -1)
     for i, part in enumerate(parts):
         if part.parent is not None:
@@ -99,4 +100,5 @@ def _allowed_pairs(parts: Sequence[Part], soft_count: int) -> np.ndarray:
             else:
                 parent_side[i] = side[parent]
     jointed = parent_side[:, None] == side
-    return (frame[:, None] != frame) & ~jointed & ~jointed.T
+    soft = np.arange(len(parts)) < soft_count
+    return ((frame[:, None] != frame) | soft[:, None] | soft) & ~jointed & ~jointed.T

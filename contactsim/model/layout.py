@@ -38,6 +38,7 @@ def make_mechanism(
     robots: Robots,
     joints: Array,
     loops: Array,
+    pins: Array,
     free: Sequence[RigidBody],
     soft: Sequence[SoftBody],
 ) -> Mechanism:
@@ -63,6 +64,7 @@ def make_mechanism(
         trees=trees,
         bodies=np.array(bodies, BODY),
         loops=loops,
+        pins=pins,
         slot=slot,
         parent_slot=parent_slot,
         last_slot=np.array(last_slot),
@@ -101,9 +103,10 @@ def starting_state(
         trend=np.zeros((2, *velocity.shape)),
         commands=commands,
         loads=_no_loads(parts, soft),
-        joint_impulse=np.zeros((rows, 3)),
+        joint_impulse=np.zeros((rows + len(mechanism.pins), 3)),
         reaction=np.zeros(len(speeds)),
         slack=moves * least_slack(mechanism.timestep, Vec3(*mechanism.gravity)),
+        pressure=np.concatenate([np.zeros(0), *(body.tissue["pressure"] for body in soft)]),
         contacts=make_contact_list(_FIRST_CONTACTS),
         before=Before(
             coordinates.copy(),

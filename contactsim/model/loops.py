@@ -9,13 +9,12 @@ import pinocchio as pin
 from contactsim.dynamics.tables import LOOP
 from contactsim.errors import Named, SceneError, within
 from contactsim.model.bodies import RigidBody
-from contactsim.model.parts import Part
+from contactsim.model.parts import WORLD, Part
 from contactsim.model.robots import Robots, coupled
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import placement
 
-WORLD = Part("world")
 _CLOSED = 1e-7  # m or rad
 _SLOPPY = 1e-4  # m or rad: what the rounding of a URDF's numbers may leave open
 Locator = Callable[[Array], Mapping[str, pin.SE3]]  # coordinates to the parts' world poses
@@ -40,19 +39,28 @@ def build_loops(
 ) -> tuple[dict[str, Loop], Array]:
     """The loops, and the starting coordinates with passive joints moved to close them."""
     rigid = [WORLD, *robots.links, *(body.part for body in bodies.values())]
-    parts, data = Named("link or body", {p.name: p for p in rigid}), robots.pinocchio.createData()
+    parts = Named("link or body", {part.name: part for part in rigid})
     for name, given in scene.loops.items():
         with within(f"loops.{name}"):
             if len({parts[part].frame for part in given.parts}) == 1:
                 raise SceneError("{} and {} cannot move apart anyway".format(*given.parts))
 
     def locate(coordinates: Array) -> dict[str, pin.SE3]:
-        pin.forwardKinematics(robots.pinocchio, data, coordinates)
-        frames = [*data.oMi, *(pin.XYZQUATToSE3(b.pose) for b in bodies.values() if b.part.frame)]
+        frames = starting_frames(robots, bodies, coordinates)
         return {part.name: frames[part.frame] * part.offset for part in rigid}
 
     loops = {name: _loop(given, locate(start)) for name, given in scene.loops.items()}
     return loops, _closed(loops, locate, robots, joints, start) if loops else start
+
+
+def starting_frames(
+    robots: Robots, bodies: Mapping[str, RigidBody], coordinates: Array
+) -> list[pin.SE3]:
+    """Each frame's pose, with the free bodies at their start."""
+    data = robots.pinocchio.createData()
+    pin.forwardKinematics(robots.pinocchio, data, coordinates)
+    free = (pin.XYZQUATToSE3(body.pose) for body in bodies.values() if body.part.frame)
+    return [*(pose.copy() for pose in data.oMi), *free]
 
 
 def _loop(given: schema.Loop, poses: Mapping[str, pin.SE3]) -> Loop:

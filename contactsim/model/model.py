@@ -38,9 +38,16 @@ class Model:
         """Where the robots' links begin among the parts: after the soft bodies."""
         return len(self.soft_bodies)
 
+    def with_attached(self, chosen: Array) -> Array:
+        """A mask over the parts, with the soft bodies that they hold added."""
+        pins, wider = self.mechanism.pins, chosen.copy()
+        held = pins["node"][np.append(chosen, False)[pins["part"]]]
+        wider[np.searchsorted(self.soft_start, held, "right") - 1] = True
+        return wider
+
     def select(self, name: str) -> Array:
-        """A mask over the parts: the one of this name, or all the links of a robot."""
+        """A mask over the parts: the one of this name, or a robot's links `with_attached`."""
         if name in self.scene.robots:
-            return np.array([part.startswith(f"{name}/") for part in self.parts])
+            return self.with_attached(np.array([p.startswith(f"{name}/") for p in self.parts]))
         chosen = self.parts[name]
         return np.array([part is chosen for part in self.parts.values()])

@@ -21,6 +21,7 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
     """A (parts, parts) mask of those that overlap in most poses, or in the first: the start."""
     robot = np.array([name.partition("/")[0] for name in model.parts])
     candidates = (robot[:, None] == robot) & model.geometry.allowed
+    candidates[: model.links_start] = False  # a soft body with itself
     if not candidates.any():
         return candidates
     state, motion = copy.deepcopy(model.start), make_motion(model.mechanism)
@@ -29,7 +30,9 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
     found = make_contact_list(_CONTACTS_PER_SHAPE * len(geometry.shapes))
     locate = LOCATE.bind(model.mechanism, state, dynamics.terms, motion, geometry.shapes)
     where = state.nodes, state.velocity, np.zeros_like(state.slack)
-    detect = DETECT.bind(geometry, *where, 0.0, state.contacts, make_scratch(0), found)
+    detect = DETECT.bind(
+        geometry, *where, 0.0, state.contacts, make_scratch(geometry.surfaces), found
+    )
 
     overlaps, part = np.zeros((len(poses), *candidates.shape), bool), geometry.shapes["part"]
     for pose, overlap in zip(poses, overlaps, strict=True):

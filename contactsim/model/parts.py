@@ -17,3 +17,6 @@ class Part:
     restitution: float = 0.0
     parent: str | None = None  # the link that a link is jointed to
     inertia: pin.Inertia = field(default_factory=pin.Inertia.Zero)  # of a link, in its frame
+
+
+WORLD = Part("world")

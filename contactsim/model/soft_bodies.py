@@ -1,17 +1,20 @@
-"""Soft bodies: their nodes, elements and surfaces."""
+"""Soft bodies: their nodes, their elements, and the material of each."""
 
-import itertools
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from contactsim.collision.shapes import FEATURE, Surfaces
+from contactsim.collision.shapes import Surfaces
+from contactsim.errors import Named, SceneError, within
+from contactsim.fem.clusters import cluster_labels
 from contactsim.fem.elements import Elements, make_elements
-from contactsim.fem.materials import lame_parameters
-from contactsim.model.parts import Part
+from contactsim.fem.materials import LAWS, lame_parameters
+from contactsim.model.attachments import Attachment, Places, attach
+from contactsim.model.parts import WORLD, Part
+from contactsim.model.skins import make_skin
+from contactsim.model.zones import in_zone
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
@@ -21,40 +24,80 @@ from contactsim.scene.tetrahedra import (
     TetMesh,
     box_mesh,
     filled_mesh,
+    read_labels,
     read_tetrahedra,
     sphere_mesh,
     volumes,
 )
 
-Feature = tuple[int, ...]  # the nodes of a vertex, edge or triangle, in order
+_WORLD_ALONE: Places = Named("link or body", {"world": (WORLD, placement())})
+TISSUE = np.dtype(
+    [
+        ("law", int),  # as in `Elements`
+        ("material", float, 3),  # μ (Pa), λ (Pa), damping time (s)
+        ("density", float),
+        ("pressure", float),  # Pa, at the start
+    ]
+)
 
 
 class SoftBody(NamedTuple):
     part: Part
     mesh: TetMesh  # at rest, in its own axes
-    node_mass: Array  # (n,), a quarter of each of its elements'
+    node_mass: Array  # (n,), a quarter of each of its tetrahedra's
     position: Array  # (n, 3), at the start
     velocity: Array  # (n, 3)
-    material: tuple[float, float, float]  # as in `Elements`
-    features: dict[Feature, list[int]]  # of its surface, vertices first, with their neighbours
+    tissue: Array  # (e,) of TISSUE
+    cluster: Array  # (t,), the element of each tetrahedron
+    regions: Named[Array]  # the elements of each
+    skin: Surfaces
+    attachments: tuple[Attachment, ...]
     first: int = 0  # the block of its first node
+    first_element: int = 0
 
     @property
     def blocks(self) -> slice:
         return slice(self.first, self.first + len(self.node_mass))
 
+    @property
+    def elements(self) -> slice:
+        return slice(self.first_element, self.first_element + len(self.tissue))
 
-def build_soft_body(name: str, body: schema.SoftBody, folder: Path) -> SoftBody:
-    mesh, pose = _mesh(body, folder), placement(body.position, body.rpy)
-    quarters = np.repeat(volumes(*mesh) * body.density / 4, 4)
+
+def build_soft_body(
+    name: str, body: schema.SoftBody, folder: Path, places: Places = _WORLD_ALONE
+) -> SoftBody:
+    mesh = _mesh(body, folder)
+    with within("mount"):
+        pose = places[body.mount or "world"][1] * placement(body.position, body.rpy)
+    region = _region_of_each(body, mesh, folder)
+    labels = np.zeros(len(region), int)
+    for members in (np.flatnonzero(region == i) for i in np.unique(region)):
+        labels[members] = members[cluster_labels(mesh.points, mesh.tetrahedra[members])]
+    _, leaders, cluster = np.unique(labels, return_index=True, return_inverse=True)
+    tissues, region = (
+        [_tissue(body, given) for given in (*body.regions.values(), None)],
+        region[leaders],
+    )
+    tissue = np.array(tissues, TISSUE)[region]
+    quarters = np.repeat(volumes(*mesh) * tissue["density"][cluster] / 4, 4)
     node_mass = np.bincount(mesh.tetrahedra.ravel(), quarters)
     position = mesh.points @ pose.rotation.T + pose.translation
     arm = position - np.average(position, axis=0, weights=node_mass)
-    velocity = body.velocity + np.cross(body.angular_velocity, arm)
-    material = (*lame_parameters(body.young, body.poisson), body.damping)
-    features = _surface_features(mesh.tetrahedra)
-    part = Part(name, friction=body.friction)
-    return SoftBody(part, mesh, node_mass, position, velocity, material, features)
+    return SoftBody(
+        part=Part(name, friction=body.friction),
+        mesh=mesh,
+        node_mass=node_mass,
+        position=position,
+        velocity=body.velocity + np.cross(body.angular_velocity, arm),
+        tissue=tissue,
+        cluster=cluster,
+        regions=Named(
+            "region", {r: np.flatnonzero(region == i) for i, r in enumerate(body.regions)}
+        ),
+        skin=make_skin(mesh),
+        attachments=attach(body, mesh, pose, places),
+    )
 
 
 def _mesh(body: schema.SoftBody, folder: Path) -> TetMesh:
@@ -68,31 +111,41 @@ def _mesh(body: schema.SoftBody, folder: Path) -> TetMesh:
     return read_tetrahedra(path, scale)
 
 
-def _surface_features(tetrahedra: Array) -> dict[Feature, list[int]]:
-    rows = np.sort(tetrahedra).tolist()
-    sides = Counter(side for row in rows for side in itertools.combinations(row, 3))
-    triangles = [side for side, count in sides.items() if count == 1]
-    neighbours: dict[Feature, set[int]] = defaultdict(set)
-    for size, triangle in itertools.product((1, 2, 3), triangles):
-        for feature in itertools.combinations(triangle, size):
-            neighbours[feature].update(set(triangle) - set(feature))
-    return {feature: sorted(nodes) for feature, nodes in neighbours.items()}
+def _region_of_each(body: schema.SoftBody, mesh: TetMesh, folder: Path) -> Array:
+    """For each tetrahedron, the last region that its middle is in, or -1."""
+    region, middles = np.full(len(mesh.tetrahedra), -1), mesh.points[mesh.tetrahedra].mean(axis=1)
+    for i, (name, given) in enumerate(body.regions.items()):
+        with within(f"regions.{name}"):
+            if given.label is None:
+                region[in_zone(given, middles, 0.0) if given.stated_kinds else ...] = i
+            elif body.mesh is None or Path(body.mesh).suffix.lower() in SURFACE_FORMATS:
+                raise SceneError("only a file of tetrahedra has labels")
+            else:
+                region[read_labels(find_file(body.mesh, folder, {})) == given.label] = i
+    for i, name in enumerate(body.regions):
+        if i not in region:
+            raise SceneError(
+                f"regions.{name}: it has no tetrahedra. Its shape is in the body's own axes, "
+                "must hold the middle of one, and loses those that later regions take"
+            )
+    return region
+
+
+def _tissue(body: schema.SoftBody, region: schema.Region | None) -> tuple[object, ...]:
+    """What a region does not state is the body's."""
+    stated = {*schema.Material.model_fields} & region.model_fields_set if region else ()
+    given = body.model_copy(update={key: getattr(region, key) for key in stated})
+    material = (*lame_parameters(given.young, given.poisson), given.damping)
+    return LAWS.index(given.material), material, given.density, region.pressure if region else 0.0
 
 
 def join_elements(bodies: Sequence[SoftBody], blocks: int) -> Elements:
-    rest, nodes, material = np.zeros((blocks, 3)), [np.zeros((0, 4), int)], [np.zeros((0, 3))]
+    rest = np.zeros((blocks, 3))
+    nodes, tissues, clusters = [np.zeros((0, 4), int)], [np.zeros(0, TISSUE)], [np.zeros(0, int)]
     for body in bodies:
         rest[body.blocks] = body.mesh.points
         nodes.append(body.mesh.tetrahedra + body.first)
-        material.append(np.tile(body.material, (len(body.mesh.tetrahedra), 1)))
-    return make_elements(rest, np.concatenate(nodes), np.concatenate(material))
-
-
-def join_surfaces(bodies: Sequence[SoftBody]) -> Surfaces:
-    rows, neighbours = [], list[int]()
-    for body in bodies:
-        for nodes, near in body.features.items():
-            padded = [body.first + node for node in (*nodes, nodes[-1], nodes[-1])[:3]]
-            rows.append((len(nodes), padded, len(neighbours), len(neighbours) + len(near)))
-            neighbours += [body.first + node for node in near]
-    return Surfaces(np.array(rows, FEATURE), np.array(neighbours, int))
+        tissues.append(body.tissue)
+        clusters.append(body.cluster + body.first_element)
+    tissue, cluster = np.concatenate(tissues), np.concatenate(clusters)
+    return make_elements(rest, np.concatenate(nodes), tissue["material"], tissue["law"], cluster)

@@ -13,6 +13,14 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.quads import (
+    Quad,
+    filled,
+    less_product,
+    load_quad,
+    store_quad,
+    sum_of_three,
+)
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
@@ -27,6 +35,7 @@ from contactsim.numerics.small import (
 )
 from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_of, has_weight
 
+Rows = tuple[Quad, Quad, Quad]
 _PIVOT_FLOOR = 1e-14  # of the diagonal entry: below it, a pivot is rounding error
 
 
@@ -36,23 +45,24 @@ class Tree(NamedTuple):
     parent: Array  # (n,)
     mark: Array  # (n,), the last row that reached this node
     stack: Array  # (n,), the row's pattern, children before parents
-    row: Array  # (n, 3, 3), the row's values
+    row: Array  # (n, 3, 4), the row's values, padded
 
 
 class Cholesky(NamedTuple):
     order: Array  # (n,), the block eliminated k-th
     rank: Array  # (n,), the inverse of `order`
-    columns: BlockMatrix  # the columns of L below the diagonal, each stored as a row
+    columns: BlockMatrix  # Lᵀ above the diagonal, with a spare block at the end
+    rounded: Array  # its values in single precision, which are read faster; none unless rough
     end: Array  # (n,), how far each column is filled
     pivot: Array  # (n, 3, 3), the inverses of L's diagonal blocks
-    solution: Array  # (n, 3), scratch
+    solution: Array  # (n, 4), scratch, padded
     tree: Tree
 
     def factor(self, system: System) -> float:
         """Factor S. Returns the cost in back-substitutions, or -1 if `columns` is too small."""
         products = _count_fill(self, system)
         entries = self.columns.start[len(self.order)]
-        if entries > len(self.columns.column):
+        if entries >= len(self.columns.column):
             return -1.0
         for k in range(len(self.order)):
             _eliminate(self, k, _gather_row(system, self.order[k], self.rank, True, self.tree))
@@ -60,35 +70,29 @@ class Cholesky(NamedTuple):
 
     def solve(self, system: System, rhs: Array, out: Array) -> None:
         """out = S⁻¹ rhs, for the S that was last factored."""
-        n, y = len(self.order), self.solution
-        start, row, value = self.columns
-        for k in range(n):
-            store(y, k, load(rhs, self.order[k]))
-        for k in range(n):
-            known = load_mat(self.pivot, k) @ load(y, k)
-            store(y, k, known)
-            for entry in range(start[k], start[k + 1]):
-                i = row[entry]
-                store(y, i, load(y, i) - load_mat(value, entry) @ known)
-        for k in range(n - 1, -1, -1):
-            rest = load(y, k)
-            for entry in range(start[k], start[k + 1]):
-                rest -= combine(load_mat(value, entry), load(y, row[entry]))
-            known = combine(load_mat(self.pivot, k), rest)
-            store(y, k, known)
-            store(out, self.order[k], known)
+        for k in range(len(self.order)):
+            store(self.solution, k, load(rhs, self.order[k]))
+            self.solution[k, 3] = 0.0
+        if len(self.rounded) > 0:
+            _substitute(self, self.rounded, out)
+        else:
+            _substitute(self, self.columns.value, out)
 
 
-def plan_cholesky(system: System, late: int, entries: int) -> Cholesky:
-    """Room for a factor, in minimum-degree order. The first `late` blocks are eliminated last."""
+def plan_cholesky(system: System, late: int, entries: int, rough: bool = False) -> Cholesky:
+    """Room for a factor, in minimum-degree order. The first `late` blocks are eliminated last.
+
+    A `rough` one solves in less time, to about single precision.
+    """
     n = len(system.base.start) - 1
     rows = graph_of(system.jacobian.start[: system.used[0] + 1], system.jacobian.column, n)
-    base = graph_of(system.base.start, system.base.column, n)
-    first = late + _minimum_degree(base[late:, late:])
-    order = np.concatenate([first, _minimum_degree((base + rows.T @ rows)[:late, :late])])
-    tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
-    blocks = np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 3))
-    return Cholesky(order, np.argsort(order), empty_matrix(n, entries), *blocks, tree)
+    graph = graph_of(system.base.start, system.base.column, n) + rows.T @ rows
+    first = late + _minimum_degree(graph[late:, late:])
+    order = np.concatenate([first, _minimum_degree(graph[:late, :late])])
+    tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 4)))
+    rounded = np.zeros((entries + 1 if rough else 0, 3, 3), np.float32)
+    blocks = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))
+    return Cholesky(order, np.argsort(order), empty_matrix(n, entries + 1), *blocks, tree)
 
 
 def _minimum_degree(graph: scipy.sparse.csr_array) -> Array:
@@ -169,13 +173,60 @@ def _eliminate(factor: Cholesky, k: int, top: int) -> None:
         block = load_mat(x, j) @ transpose(load_mat(factor.pivot, j))
         store_mat(x, j, diagonal(ZERO))
         for entry in range(start[j], factor.end[j]):
-            i = row[entry]
-            store_mat(x, i, load_mat(x, i) - block @ transpose(load_mat(value, entry)))
+            _subtract_product(block, _load_block(value, entry), x, row[np.uint64(entry)])
         remainder -= block @ transpose(block)
         row[factor.end[j]] = k
-        store_mat(value, factor.end[j], block)
+        store_mat(value, factor.end[j], transpose(block))
+        if len(factor.rounded) > 0:
+            store_mat(factor.rounded, factor.end[j], transpose(block))
         factor.end[j] += 1
     store_mat(factor.pivot, k, inverse_root(remainder, original))
+
+
+@inlined
+def _substitute(factor: Cholesky, value: Array, out: Array) -> None:
+    """Solve with L, and then with Lᵀ, for the right-hand side that is in `solution`."""
+    n, y, (start, row, _) = len(factor.order), factor.solution, factor.columns
+    for k in range(n):
+        known = load_mat(factor.pivot, k) @ load(y, k)
+        store(y, k, known)
+        for entry in range(start[k], start[k + 1]):
+            place = 4 * row[np.uint64(entry)]
+            store_quad(y, place, _less_rows(load_quad(y, place), known, _load_block(value, entry)))
+    for k in range(n - 1, -1, -1):
+        a = b = c = filled(0.0)
+        for entry in range(start[k], start[k + 1]):
+            rows, later = _load_block(value, entry), load_quad(y, 4 * row[np.uint64(entry)])
+            a, b = less_product(a, rows[0], later), less_product(b, rows[1], later)
+            c = less_product(c, rows[2], later)
+        rest = load(y, k) + Vec3(sum_of_three(a), sum_of_three(b), sum_of_three(c))
+        store(y, k, combine(load_mat(factor.pivot, k), rest))
+        store(out, factor.order[k], load(y, k))
+
+
+@inlined
+def _load_block(value: Array, entry: int) -> Rows:
+    """Its three rows, as quads."""
+    return (
+        load_quad(value, 9 * entry),
+        load_quad(value, 9 * entry + 3),
+        load_quad(value, 9 * entry + 6),
+    )
+
+
+@inlined
+def _less_rows(start: Quad, weights: Vec3, rows: Rows) -> Quad:
+    start = less_product(start, rows[0], filled(weights.x))
+    start = less_product(start, rows[1], filled(weights.y))
+    return less_product(start, rows[2], filled(weights.z))
+
+
+@inlined
+def _subtract_product(left: Mat3, rows: Rows, x: Array, i: int) -> None:
+    """Block `i` of the padded `x` -= left @ rows."""
+    store_quad(x, 12 * i, _less_rows(load_quad(x, 12 * i), left.x, rows))
+    store_quad(x, 12 * i + 4, _less_rows(load_quad(x, 12 * i + 4), left.y, rows))
+    store_quad(x, 12 * i + 8, _less_rows(load_quad(x, 12 * i + 8), left.z, rows))
 
 
 @inlined

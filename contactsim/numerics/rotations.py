@@ -9,13 +9,13 @@ from contactsim.numerics.small import (
     Vec3,
     cofactor,
     cross,
-    determinant,
     diagonal,
     dot,
     inner,
     norm,
     put,
     skew,
+    transpose,
     vec,
 )
 
@@ -39,14 +39,21 @@ def turn(rotation: Vec3, quaternion: Array) -> None:
 
 
 @compiled
-def nearest_orthogonal(m: Mat3) -> Mat3:
-    """The orthogonal factor of m's polar decomposition, to about 1e-4, by Newton's iteration."""
-    for _ in range(30):
-        volume = determinant(m)
-        if abs(volume) < 1e-9:
+def nearest_rotation(m: Mat3) -> Mat3:
+    """The proper rotation R that makes t = R : m greatest. Where several do, the identity.
+
+    t is the sum of m's signed singular values, and so the largest root of
+    (t² - m:m)² - 8 t det m - 4 |cof m|². Newton's method comes down on it, and R = ∂t/∂m.
+    """
+    cof, size = cofactor(m), inner(m, m)
+    volume, areas, t = dot(m.x, cof.x), inner(cof, cof), math.sqrt(3.0 * size)
+    for _ in range(60):
+        slope = t * (t * t - size) - 2.0 * volume
+        if not slope > 1e-7 * t * size:
             return diagonal(ONES)
-        change = (cofactor(m) * (1.0 / volume) - m) * 0.5
-        m += change
-        if inner(change, change) < 1e-4:
+        step = ((t * t - size) ** 2 - 8.0 * t * volume - 4.0 * areas) / (4.0 * slope)
+        t -= step
+        if step < 1e-9 * t:
             break
-    return m
+    slope = t * (t * t - size) - 2.0 * volume
+    return (m * (t * t + size) + (cof * t - m @ transpose(m) @ m) * 2.0) * (1.0 / slope)

@@ -101,6 +101,18 @@ def over(a: Vec3, b: Vec3) -> Vec3:
 
 
 @inlined
+def least(a: Vec3, b: Vec3) -> Vec3:
+    """The smaller, component by component."""
+    return Vec3(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z))
+
+
+@inlined
+def greatest(a: Vec3, b: Vec3) -> Vec3:
+    """The larger, component by component."""
+    return Vec3(max(a.x, b.x), max(a.y, b.y), max(a.z, b.z))
+
+
+@inlined
 def norm(a: Vec3) -> float:
     return math.sqrt(dot(a, a))
 
@@ -115,6 +127,13 @@ def unit(a: Vec3) -> Vec3:
 def perpendicular(n: Vec3) -> Vec3:
     """Some unit vector at right angles to the unit vector `n`."""
     return unit(Vec3(0.0, n.z, -n.y) if abs(n.x) < 0.8 else Vec3(-n.z, 0.0, n.x))
+
+
+@inlined
+def axes_around(n: Vec3) -> Mat3:
+    """Right-handed axes, as rows, of which the unit vector `n` is the first."""
+    tangent = perpendicular(n)
+    return Mat3(n, tangent, cross(n, tangent))
 
 
 @inlined
@@ -154,6 +173,16 @@ def inner(a: Mat3, b: Mat3) -> float:
 def cofactor(m: Mat3) -> Mat3:
     """det(m) m⁻ᵀ, which is also the derivative of the determinant."""
     return Mat3(cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y))
+
+
+@inlined
+def cofactor_change(m: Mat3, dm: Mat3) -> Mat3:
+    """The derivative of `cofactor` along `dm`."""
+    return Mat3(
+        cross(dm.y, m.z) + cross(m.y, dm.z),
+        cross(dm.z, m.x) + cross(m.z, dm.x),
+        cross(dm.x, m.y) + cross(m.x, dm.y),
+    )
 
 
 @inlined

@@ -30,7 +30,9 @@ from contactsim.ros.markers import Markers
 from contactsim.ros.objects import Objects
 from contactsim.ros.outputs import Outputs, stamp_at
 from contactsim.ros.points import ContactPoints
+from contactsim.ros.soft_bodies import SoftBodyTopics
 from contactsim.ros.teleoperation import Teleoperation
+from contactsim.ros.touch import TouchTopics
 from contactsim.ros.trajectories import add_trajectory_topic
 
 
@@ -83,6 +85,8 @@ class SimulationNode(Loop):
     def _add_outputs(self, link: Link) -> None:
         self._outputs = Outputs(link.node, lockstep=bool(self._lockstep))
         displays: list[Display] = [ContactPoints(link), Markers(link), Diagnostics(link)]
+        displays.append(SoftBodyTopics(link))
+        self._touches = [TouchTopics(link, name) for name in self.sim.tactile_sensors]
         if link.has("tf2_msgs", "/tf"):
             from contactsim.ros.transforms import Transforms
 
@@ -128,6 +132,8 @@ class SimulationNode(Loop):
     def _send(self) -> None:
         clock = clock_message(self.nanoseconds)
         repeat = self.paused or bool(self._lockstep and self._repeats)
+        for touch in self._touches:
+            touch.publish(repeat)
         self._outputs.publish(clock, self.catalogue, repeat)
         self._hardware.publish(clock)
         self._send_displays(idle=False)

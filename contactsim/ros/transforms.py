@@ -1,11 +1,14 @@
-"""/tf, for objects and free bases. It needs tf2_msgs."""
+"""/tf, for objects, free bases and tactile sensors. It needs tf2_msgs."""
 
+import numpy as np
+import pinocchio as pin
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
 from tf2_msgs.msg import TFMessage
 
-from contactsim.channels.catalogue import pose_of
+from contactsim.channels.catalogue import pose_of, sensor_frame
 from contactsim.channels.names import WORLD, frame_prefix, topic
+from contactsim.handles.pose import pose_of as part_pose
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
 
@@ -31,12 +34,17 @@ class Transforms:
         objects = {name: topic(name) for name in (*self._sim.bodies, *self._sim.soft_bodies)}
         frames = {k: f"objects/{v}" if v in self._taken else v for k, v in objects.items()}
         message, self._last = TFMessage(), stamp
-        for name, frame in (self._bases | frames).items():
+        poses = {frame: pose_of(self._sim, name) for name, frame in (self._bases | frames).items()}
+        for name, sensor in self._sim.tactile_sensors.items():
+            link = part_pose(
+                self._sim.engine.model.parts[sensor.link], self._sim.engine.motion.frames
+            )
+            pose = pin.XYZQUATToSE3(np.concatenate(link)) * sensor.pose
+            poses[sensor_frame(self._sim, name)] = pin.SE3ToXYZQUAT(pose)
+        for frame, pose in poses.items():
             each = TransformStamped(child_frame_id=frame)
             each.header.stamp, each.header.frame_id = stamp, WORLD
             place, turn = each.transform.translation, each.transform.rotation
-            place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = pose_of(
-                self._sim, name
-            ).tolist()
+            place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = pose.tolist()
             message.transforms.append(each)
         self.publisher.publish(message)

@@ -23,6 +23,8 @@ Sizes = tuple[Positive, Positive, Positive]
 _SIX = Field(min_length=6, max_length=6)
 Spread = NonNegative | tuple[NonNegative, NonNegative] | Annotated[list[NonNegative], _SIX]
 Delay = Annotated[Number, Field(ge=0, le=60)]
+LARGEST_COMMAND = 1e12
+Level = Annotated[Number, Field(ge=-LARGEST_COMMAND, le=LARGEST_COMMAND)]
 Seed = Annotated[int, Field(ge=0)]
 Device = Literal["cpu", "cuda"]
 ORIGIN = (0.0, 0.0, 0.0)
@@ -187,15 +189,67 @@ class Body(Shape, Moving, Surface):
         return self
 
 
-class SoftBody(Shaped, Moving):
-    kinds = ("box", "sphere", "mesh")
-    cell_size: Positive | None = None
-    friction: NonNegative | None = None
-    material: Literal["neo_hookean"] = "neo_hookean"
+class Outline(Placed):
+    box: Sizes | None = None
+    sphere: Positive | None = None
+    cylinder: tuple[Positive, Positive] | None = None
+
+    @property
+    def stated_kinds(self) -> list[str]:
+        kinds = ("box", "sphere", "cylinder", "shapes", "label")
+        return [kind for kind in kinds if getattr(self, kind, None) is not None]
+
+    @model_validator(mode="after")
+    def _check_outline(self) -> Self:
+        if len(self.stated_kinds) > 1:
+            raise ValueError(f"give only one of {' and '.join(self.stated_kinds)}")
+        placed = any(self.position) or any(self.rpy)
+        if (placed or type(self) is Outline) and not (self.box or self.sphere or self.cylinder):
+            raise ValueError("give a box, sphere or cylinder to place")
+        return self
+
+
+class Zone(Outline):
+    shapes: Annotated[list[Outline], Field(min_length=1)] | None = None
+
+
+class Material(Section):
+    material: Literal["neo_hookean", "corotational"] = "neo_hookean"
     young: Positive = 1e5
     poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.45
     density: Positive = 1000.0
     damping: NonNegative = 0.0
+
+
+class Region(Zone, Material):
+    label: int | None = None
+    pressure: Level = 0.0
+
+
+class Attachment(Zone):
+    to: str
+    along: Triple | None = None
+
+    @model_validator(mode="after")
+    def _check_along(self) -> Self:
+        if self.along is not None and not any(self.along):
+            raise ValueError("along needs a direction")
+        return self
+
+
+def _as_attachments(value: Any) -> Any:
+    """One needs no list, and a name alone no key."""
+    items = value if isinstance(value, list) else [value]
+    return [{"to": item} if isinstance(item, str) else item for item in items]
+
+
+class SoftBody(Shaped, Moving, Material):
+    kinds = ("box", "sphere", "mesh")
+    cell_size: Positive | None = None
+    friction: NonNegative | None = None
+    regions: dict[Name, Region] = {}
+    mount: str | None = None
+    attach: Annotated[list[Attachment], BeforeValidator(_as_attachments)] = []
 
 
 class Loop(Section):
@@ -221,6 +275,37 @@ class Sensor(Signal):
     force_torque: str
 
 
+Count = Annotated[int, Field(ge=1, le=256), BeforeValidator(_refuse_truth_values)]
+
+
+class Tactile(Signal, Placed):
+    tactile: str
+    size: tuple[Positive, Positive]
+    cells: tuple[Count, Count] = (8, 8)
+    depth: Positive | None = None
+    noise: NonNegative | tuple[NonNegative, NonNegative] = 0.0
+    bias: Number | tuple[Number, Number] = 0.0
+    quantisation: NonNegative | tuple[NonNegative, NonNegative] = 0.0
+
+
+def _as_sensor(data: Any) -> Sensor | Tactile:
+    """Its kind is the key that says where it is."""
+    if isinstance(data, dict) and not data.keys() & {"force_torque", "tactile"}:
+        raise ValueError(
+            f"expected the key force_torque or tactile, among: {', '.join(map(str, data))}"
+        )
+    return (Tactile if isinstance(data, dict) and "tactile" in data else Sensor).model_validate(
+        data
+    )
+
+
+class Move(Section):
+    duration: Annotated[NonNegative, Field(le=1e9)]
+    position: dict[str, Level] = {}
+    effort: dict[str, Level] = {}
+    pressure: dict[str, Level] = {}
+
+
 class Scene(Section):
     version: Literal[1] = 1
     timestep: Annotated[Number, Field(ge=1e-7, le=1)] = 0.001
@@ -231,7 +316,8 @@ class Scene(Section):
     bodies: dict[Name, Body] = {}
     soft_bodies: dict[Name, SoftBody] = {}
     loops: dict[Name, Loop] = {}
-    sensors: dict[Name, Sensor] = {}
+    sensors: dict[Name, Annotated[Sensor | Tactile, BeforeValidator(_as_sensor)]] = {}
+    script: list[Move] = []
 
     @property
     def has_ground(self) -> bool:

@@ -6,7 +6,7 @@ import itertools
 import math
 import subprocess
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene.surfaces import SURFACE_FORMATS, read_surface
 
 MOST_TETRAHEDRA = 100_000
+_TETRAHEDRAL = ("tetra", "tetra10")
+_WIDENING = 0.05  # of the default sphere's facets, so that it stays on one under its weight
 _DEFAULT_CELLS = 6  # along the longest side
 
 
@@ -39,8 +41,12 @@ def surface_of(tetrahedra: Array) -> tuple[Array, Array]:
 
 
 def box_mesh(sides: tuple[float, float, float], cell_size: float | None) -> TetMesh:
-    cell_size = cell_size or max(sides) / _DEFAULT_CELLS
-    grid = _grid([max(1, round(side / cell_size)) for side in sides])
+    """By default it has as many cells as a cube does, so that a slender one can bend."""
+    for along in itertools.count(_DEFAULT_CELLS):
+        cells = [max(1, round(side / (cell_size or max(sides) / along))) for side in sides]
+        if cell_size or math.prod(cells) >= _DEFAULT_CELLS**3:
+            break
+    grid = _grid(cells)
     return _oriented(grid.points * np.array(sides) / 2, grid.tetrahedra)
 
 
@@ -50,7 +56,10 @@ def sphere_mesh(radius: float, cell_size: float | None) -> TetMesh:
     An odd number of cells puts a flat facet on each axis. On a vertex it would topple.
     """
     across = 2 * radius / cell_size if cell_size else _DEFAULT_CELLS
-    points, tetrahedra = _grid([max(3, math.ceil(across - 1e-9) | 1)] * 3)
+    cells = max(3, math.ceil(across - 1e-9) | 1)
+    points, tetrahedra = _grid([cells] * 3)
+    if cells == _DEFAULT_CELLS | 1:
+        points += np.sign(points) * (1 - np.abs(points)) * _WIDENING
     shell = np.abs(points).max(axis=1, keepdims=True)
     directions = np.tan(points / shell * math.pi / 4)  # equal angles, so even cells
     points = directions * shell / np.linalg.norm(directions, axis=1, keepdims=True)
@@ -75,20 +84,35 @@ def filled_mesh(path: Path, scale: tuple[float, ...], cell_size: float | None) -
 
 
 def read_tetrahedra(path: Path, scale: tuple[float, ...]) -> TetMesh:
-    import meshio
-
-    try:
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            mesh = meshio.read(path)
-    except (Exception, SystemExit):  # meshio prints and exits, or raises whatever its parser met
-        raise SceneError(
-            f"{path}: cannot be read as a mesh of tetrahedra, such as a .vtk, .vtu or .msh file"
-        ) from None
-    blocks = [block.data[:, :4] for block in mesh.cells if block.type in ("tetra", "tetra10")]
+    mesh = _read(path)
+    blocks = [block.data[:, :4] for block in mesh.cells if block.type in _TETRAHEDRAL]
     if not any(map(len, blocks)):
         formats = ", ".join(SURFACE_FORMATS)
         raise SceneError(f"{path}: has no tetrahedra; a surface to fill must be one of {formats}")
     return _checked(path, mesh.points.astype(float) * scale, np.concatenate(blocks))
+
+
+def read_labels(path: Path) -> Array:
+    """Each tetrahedron's physical group from Gmsh, or else the file's one whole number for it."""
+    mesh = _read(path)
+    names = [name for name, data in mesh.cell_data.items() if data[0].dtype.kind in "iu"]
+    names = ["gmsh:physical"] if "gmsh:physical" in names else names
+    if len(names) != 1:
+        raise SceneError(f"{path}: labels need one whole number for each cell, and it has {names}")
+    blocks = zip(mesh.cells, mesh.cell_data[names[0]], strict=True)
+    return np.concatenate([data.ravel() for block, data in blocks if block.type in _TETRAHEDRAL])
+
+
+def _read(path: Path) -> Any:
+    import meshio
+
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            return meshio.read(path)
+    except (Exception, SystemExit):  # meshio prints and exits, or raises whatever its parser met
+        raise SceneError(
+            f"{path}: cannot be read as a mesh of tetrahedra, such as a .vtk, .vtu or .msh file"
+        ) from None
 
 
 def _checked(path: Path, points: Array, tetrahedra: Array) -> TetMesh:

@@ -1,8 +1,9 @@
 """Force-torque sensors, on moving and fixed joints alike.
 
-What the child side exerts on the parent is all that contacts, loops and applied wrenches exert on
-the links beyond the joint, less what it takes to hold and accelerate them: Σ I (a - g) + v x* I v,
-over the last step. That is the inverse dynamics of a model in which no other link has mass.
+What the child side exerts on the parent is all that contacts, loops, attached soft bodies and
+applied wrenches exert on the links beyond the joint, less what it takes to hold and accelerate
+them: Σ I (a - g) + v x* I v, over the last step. That is the inverse dynamics of a model in which
+no other link has mass.
 """
 
 from typing import NamedTuple, Protocol
@@ -16,7 +17,6 @@ from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import ForceTorque
-from contactsim.sensors.contacts import Wrench
 from contactsim.sensors.gauge import READ_GAUGE, Gauge
 
 
@@ -56,17 +56,6 @@ class ForceTorqueSensor:
         self._out = np.zeros((2, 3))
         self._bind()
 
-    @property
-    def force(self) -> Array:
-        return self.read().force
-
-    @property
-    def torque(self) -> Array:
-        return self.read().torque
-
-    def read(self) -> Wrench:
-        return Wrench(*self.measure().reshape(2, 3))
-
     def measure(self) -> Array:
         """The true force and torque, as six numbers."""
         if self._state is not self._world.state:
@@ -90,8 +79,10 @@ class ForceTorqueSensor:
         sides = np.array(
             [[part in self._beyond for part in loop.parts] for loop in model.loops.values()]
         )
+        parts = np.flatnonzero([name in self._beyond for name in model.parts])
         gauge = Gauge(
-            parts=np.flatnonzero([name in self._beyond for name in model.parts]),
+            parts=parts,
+            pins=np.flatnonzero(np.isin(model.mechanism.pins["part"], parts)),
             loop_signs=sides.reshape(-1, 2) @ (1.0, -1.0),
             carriers=np.array([*self._carriers, 0]),
             borne=self._borne.reshape(-1, 2, 3),
@@ -127,8 +118,8 @@ def sensor_sites(model: Model) -> dict[str, Site]:
             signal = model.scene.robots[robot].sensors.get(name, schema.Signal())
             sites[f"{robot}/{name}"] = Site(children[f"{robot}/{options.joint}"], options, signal)
     for name, sensor in model.scene.sensors.items():
-        with within(f"sensors.{name}.force_torque"):
-            sites[name] = Site(
-                children[sensor.force_torque], ForceTorque(sensor.force_torque), sensor
-            )
+        if isinstance(sensor, schema.Sensor):
+            with within(f"sensors.{name}.force_torque"):
+                child = children[sensor.force_torque]
+            sites[name] = Site(child, ForceTorque(sensor.force_torque), sensor)
     return sites

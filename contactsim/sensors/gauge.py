@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from contactsim.collision.shapes import to_world
 from contactsim.dynamics.loop_rows import first_loop_row, loop_axes
+from contactsim.dynamics.pin_rows import first_pin_row, pin_axes
 from contactsim.dynamics.tables import ROWS_PER_LOOP, Mechanism, State
 from contactsim.dynamics.wrenches import contact_sums
 from contactsim.numerics.compiler import Array, Kernel
@@ -13,6 +14,7 @@ from contactsim.numerics.small import ZERO, combine, cross, load, mat, store, ve
 class Gauge(NamedTuple):
     parts: Array  # those beyond the joint
     loop_signs: Array  # (loops,): +1 if only a loop's first side is among them, -1 if its second
+    pins: Array  # those by which they hold soft bodies
     carriers: Array  # the frames that bear them
     borne: Array  # (carriers, 2, 3): the wrench that holds and moves what each bears, in its axes
     origin_frame: int
@@ -39,6 +41,11 @@ def force_torque(
         anchor = to_world(frames[loop.frames[0]], vec(loop.anchors[0]))
         force += pull
         torque += cross(anchor, pull) + combine(axes, load(state.joint_impulse, row + 1))
+    for k in range(len(gauge.pins)):
+        pin, row = mechanism.pins[gauge.pins[k]], first_pin_row(mechanism) + gauge.pins[k]
+        pull = combine(pin_axes(pin, frames), load(state.joint_impulse, row)) * (-1.0 / h)
+        force += pull
+        torque += cross(load(state.nodes, pin.node) - load(state.velocity, pin.node) * h, pull)
     for k in range(len(gauge.carriers)):
         frame = frames[gauge.carriers[k]]
         needed = mat(frame.rotation) @ load(gauge.borne[k], 0)

@@ -16,14 +16,13 @@ def random_source(seed: int, name: str) -> np.random.Generator:
 
 
 class Imperfections:
-    """Readings are six numbers: force, then torque."""
+    """`levels` are the noise, bias and quantisation of each number of the signal."""
 
-    def __init__(self, name: str, options: schema.Signal, timestep: float, first: Array) -> None:
+    def __init__(
+        self, name: str, options: schema.Signal, timestep: float, first: Array, levels: list[Array]
+    ) -> None:
         self._random = random_source(options.seed, name)
-        self._noise, self._bias, self._grain = (
-            np.repeat(value, 6 // np.size(value)).astype(float)
-            for value in (options.noise, options.bias, options.quantisation)
-        )
+        self._noise, self._bias, self._grain = levels
         self._blend = -math.expm1(-2 * math.pi * (options.low_pass or math.inf) * timestep)
         self._samples_a_step = min((options.rate or math.inf) * timestep, 1.0)
         self._delay, self._steps = round(options.delay / timestep), 0
@@ -47,6 +46,7 @@ class Imperfections:
             self.value, self.count = self._on_the_way.popleft()[1], self.count + 1
 
     def _sample(self) -> Array:
-        value, coarse = self.mean + self._noise * self._random.standard_normal(6), self._grain > 0
+        noise = self._noise * self._random.standard_normal(len(self._noise))
+        value, coarse = self.mean + noise, self._grain > 0
         value[coarse] = np.round(value[coarse] / self._grain[coarse]) * self._grain[coarse]
         return value

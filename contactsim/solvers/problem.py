@@ -45,6 +45,7 @@ class Problem(NamedTuple):
     laws: Laws
     velocity: Array  # (n, 3), v: a guess going in, the answer coming out
     impulse: Array  # (capacity, 3), p: likewise
+    pressure: Array  # (e,), Pa, inside each element
 
 
 class Report(NamedTuple):

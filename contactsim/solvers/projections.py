@@ -3,7 +3,7 @@
 import math
 
 from contactsim.numerics.compiler import inlined
-from contactsim.numerics.small import ONES, ZERO, Mat3, Vec3, diagonal, load
+from contactsim.numerics.small import ONES, ZERO, Mat3, Vec3, diagonal, greatest, least, load
 from contactsim.solvers.problem import CONTACT, Laws
 
 
@@ -11,12 +11,7 @@ from contactsim.solvers.problem import CONTACT, Laws
 def project(laws: Laws, i: int, z: Vec3) -> Vec3:
     if laws.kind[i] == CONTACT:
         return _onto_cone(z, laws.friction[i])
-    lower, upper = load(laws.lower, i), load(laws.upper, i)
-    return Vec3(
-        min(max(z.x, lower.x), upper.x),
-        min(max(z.y, lower.y), upper.y),
-        min(max(z.z, lower.z), upper.z),
-    )
+    return least(greatest(z, load(laws.lower, i)), load(laws.upper, i))
 
 
 @inlined

@@ -8,9 +8,10 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from contactsim.errors import SceneError
+from contactsim.fem.tables import clustered
 from contactsim.solvers.problem import Problem
 
-VERSION = 1
+VERSION = 2
 
 
 def save_problem(problem: Problem, path: Path) -> None:
@@ -22,11 +23,21 @@ def load_problem(path: Path) -> Problem:
         with np.load(path) as archive:
             fields = dict(archive)
         version = fields["version"]
-        if version == VERSION:
-            return _nest(Problem, fields, "")
+        if version in (1, VERSION):
+            return _nest(Problem, _from_first(fields) if version == 1 else fields, "")
     except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise SceneError(f"{path}: cannot be read as a saved problem: {error}") from None
-    raise SceneError(f"{path}: has format version {version}; this release reads version {VERSION}")
+    raise SceneError(f"{path}: has format version {version}; this release reads 1 to {VERSION}")
+
+
+def _from_first(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 has no pressure, and each element is one Neo-Hookean tetrahedron."""
+    given = (fields[f"elements.{name}"] for name in ("nodes", "gradient", "volume", "material"))
+    nodes, gradient, volume, material = given
+    elements = clustered(
+        len(fields["velocity"]), nodes, gradient.reshape(-1, 4, 3), volume, material
+    )
+    return fields | dict(_flatten(elements, "elements.")) | {"pressure": np.zeros(len(nodes))}
 
 
 def _flatten(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:

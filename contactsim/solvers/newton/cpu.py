@@ -43,7 +43,8 @@ class CpuNewton:
     def _plan_factor(self, entries: int) -> None:
         """Make room for the factor, in an order that suits the contacts of this moment."""
         system = system_of(self.problem, self.work)
-        self.factor = plan_cholesky(system, self.problem.soft_start[0], entries)
+        soft = len(self.problem.elements.volume) > 0  # then the factor is stale anyway
+        self.factor = plan_cholesky(system, self.problem.soft_start[0], entries, rough=soft)
         self._bind()
 
     def _bind(self) -> None:

@@ -8,7 +8,8 @@ until the extra iterations that it causes have cost as much as a new one.
 
 import math
 
-from contactsim.fem.elements import add_impulse_change, add_stiffness
+from contactsim.fem.elements import add_impulse_change
+from contactsim.fem.stiffness import add_stiffness
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.inverse import Inverse, factor, solve
 from contactsim.numerics.lanes import barrier, lane, lanes, total

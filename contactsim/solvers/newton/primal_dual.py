@@ -32,7 +32,7 @@ from contactsim.solvers.problem import Laws, Problem
 from contactsim.solvers.projections import derivative, project
 
 _LEAST_STIFFNESS, _CALM_STIFFNESS, _MOST_STIFFNESS = 1e3, 1e6, 1e8  # κ rises while steps succeed
-_SOFT_STIFFNESS = 1e2  # κ at soft bodies: a large or changing one would spoil the kept factor
+_SOFT_STIFFNESS = 3e2  # κ at soft bodies: a large or changing one would spoil the kept factor
 _RIGID_ACCURACY, _SOFT_ACCURACY = 1e-6, 1e-3  # of the linear solves
 _PATIENCE = 5  # iterations that may pass without halving the residual
 

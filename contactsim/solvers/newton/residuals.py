@@ -2,7 +2,7 @@
 
 import math
 
-from contactsim.fem.elements import add_impulse, begin_step, node_stiffness
+from contactsim.fem.elements import add_impulse, begin_step
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest, total
 from contactsim.numerics.small import (
@@ -30,8 +30,9 @@ def find_scales(problem: Problem, work: Workspace) -> None:
     """Fill in D and w, which turn impulses into velocities."""
     mass, inertia = problem.mass, work.blocks.inertia
     for i in range(lane(), len(inertia), lanes()):
-        stiffness = node_stiffness(problem.elements, problem.timestep, i)
-        store(inertia, i, diagonal_of(mass, i) + ONES * stiffness)
+        store(inertia, i, diagonal_of(mass, i) + ONES * work.stiffness[i])
+    for e in range(lane(), len(problem.pressure), lanes()):
+        work.strain.pressure[e] = problem.pressure[e]
     begin_step(problem.elements, problem.position, work.strain)
     for i in range(lane(), problem.used[0], lanes()):
         w = mobility(problem.jacobian, i, inertia)

@@ -3,20 +3,18 @@
 Left as it is, a factor is spoiled once its body has turned by a few degrees.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, total
-from contactsim.numerics.rotations import nearest_orthogonal
+from contactsim.numerics.rotations import nearest_rotation
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
     Vec3,
     diagonal,
-    inner,
     load,
     load_mat,
     outer,
@@ -40,7 +38,7 @@ def make_turning(problem: Problem) -> Turning:
 
 @compiled
 def find_rotations(position: Array, soft_start: Array, turning: Turning) -> None:
-    """R is the orthogonal part of Σ (x - its mean) (x₀ - x₀ of any node)ᵀ."""
+    """R is the rotation nearest to Σ (x - its mean) (x₀ - x₀ of any node)ᵀ."""
     for body in range(len(turning.rotations)):
         first, end, mean, fit = soft_start[body], soft_start[body + 1], ZERO, diagonal(ZERO)
         for i in range(first + lane(), end, lanes()):
@@ -50,8 +48,7 @@ def find_rotations(position: Array, soft_start: Array, turning: Turning) -> None
             fit += outer(load(position, i) - mean, load(turning.reference, i) - origin)
         fit = Mat3(_total(fit.x), _total(fit.y), _total(fit.z))
         if lane() == 0:
-            scaled = fit * (1.0 / (math.sqrt(inner(fit, fit)) + 1e-300))
-            store_mat(turning.rotations, body, nearest_orthogonal(scaled))
+            store_mat(turning.rotations, body, nearest_rotation(fit))
     barrier()
 
 

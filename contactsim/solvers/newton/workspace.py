@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.fem.elements import Strain, make_strain
+from contactsim.fem.stiffness import node_stiffness, stiffness_pattern
 from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
 from contactsim.solvers.newton.turning import Turning, make_turning
@@ -69,6 +70,7 @@ class Workspace(NamedTuple):
     rows: Rows
     krylov: Krylov
     strain: Strain
+    stiffness: Array  # (n,), kg: what the elements add to D
     base: BlockMatrix  # M and the elements' definite stiffness, when last factored
     weight: Array  # (capacity, 3, 3), the symmetric part of K, likewise
     turning: Turning
@@ -76,15 +78,15 @@ class Workspace(NamedTuple):
 
 
 def make_workspace(problem: Problem) -> Workspace:
-    n, capacity, nodes = len(problem.velocity), len(problem.impulse), problem.elements.nodes
-    members = graph_of(np.arange(0, nodes.size + 1, 4), nodes.ravel(), n)
-    pattern = graph_of(problem.mass.start, problem.mass.column, n) + members.T @ members
+    n, capacity, elements = len(problem.velocity), len(problem.impulse), problem.elements
+    pattern = graph_of(problem.mass.start, problem.mass.column, n) + stiffness_pattern(elements)
     bases = np.zeros((KRYLOV_SIZE, n, 3)), np.zeros((KRYLOV_SIZE, n, 3))
     return Workspace(
         blocks=Blocks(*np.zeros((5, n, 3))),
         rows=Rows._make([*np.zeros((5, capacity, 3)), np.zeros((capacity, 3, 3))]),
         krylov=Krylov(*bases, np.zeros((n, 3))),
-        strain=make_strain(len(nodes)),
+        strain=make_strain(len(elements.volume), len(elements.nodes)),
+        stiffness=node_stiffness(elements, problem.timestep),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
         turning=make_turning(problem),

@@ -1,0 +1,196 @@
+"""Contacts between two soft surfaces, or of one with itself: vertex on triangle, edge on edge.
+
+Surfaces in touch have no distance to take a direction from. So the normal is the triangle's, or
+the two edges' common one, and the place is where the features are headed to cross.
+"""
+
+from typing import NamedTuple
+
+from contactsim.collision.bounds import bounds_meet
+from contactsim.collision.contacts import TOUCHING, ContactList, Pair, append, may_close
+from contactsim.collision.geometry import Geometry, Scratch
+from contactsim.collision.shapes import Surfaces
+from contactsim.collision.simplex import nearest_on_triangle
+from contactsim.collision.skin import is_star_shaped, is_tangled, may_face, refit, rows_at
+from contactsim.collision.soft import INSIDE, is_shielded
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.small import Mat3, Vec3, combine, cross, dot, norm, unit, vec
+
+_PARALLEL = 0.02  # the sine below which two edges are left to their vertices
+_NEAR_MISS = 0.25  # a path that misses by this share of the gap, or of the slack, still counts
+_FOLDED = 0.3  # the cosine by which two parts of one surface must face each other
+_SAME = 1.0 - 1e-4  # the cosine from which two normals at one vertex are one
+
+
+class Side(NamedTuple):
+    """A feature, as the step finds it."""
+
+    feature: int
+    corners: Mat3
+    speeds: Mat3
+    outward: Vec3
+    depth: float
+
+
+@compiled
+def collide_soft_pair(
+    pair: Pair,
+    geometry: Geometry,
+    position: Array,
+    velocity: Array,
+    slack: Array,
+    scratch: Scratch,
+    out: ContactList,
+) -> None:
+    surfaces, bounds = geometry.surfaces, scratch.bounds
+    if pair.a == pair.b and is_star_shaped(geometry.shapes[pair.a], surfaces.features, position):
+        return
+    for body in (pair.a, pair.b):
+        if not scratch.refitted[body]:
+            scratch.refitted[body] = True
+            refit(body, surfaces, position, velocity, slack[body], pair.timestep, bounds)
+    if pair.a == pair.b and is_tangled(pair.a, surfaces, bounds):
+        return
+    for kind in range(2 if pair.a == pair.b else 3):  # A's vertices, A's edges, B's vertices
+        own, other = (pair.a, pair.b) if kind < 2 else (pair.b, pair.a)
+        i, root = surfaces.roots[own, kind % 2], surfaces.roots[other, 2 - kind % 2]
+        while i < surfaces.roots[own, kind % 2 + 1]:
+            near = bounds_meet(bounds[i], bounds[root])
+            if near and surfaces.branches[i].feature >= 0:
+                _search(pair, kind == 2, i, root, surfaces, position, velocity, bounds, out)
+            i = i + 1 if near else surfaces.branches[i].skip
+
+
+@inlined
+def _search(
+    pair: Pair,
+    swapped: bool,
+    leaf: int,
+    root: int,
+    surfaces: Surfaces,
+    position: Array,
+    velocity: Array,
+    bounds: Array,
+    out: ContactList,
+) -> None:
+    """One vertex or edge against a tree. It is on the pair's second shape if `swapped`."""
+    a, j, known = _side(leaf, surfaces, position, velocity, bounds), root, out.used[0]
+    first, facing = surfaces.features[a.feature], _FOLDED if pair.a == pair.b else 0.0
+    while j < surfaces.branches[root].skip:
+        near = bounds_meet(bounds[leaf], bounds[j]) and may_face(a.outward, bounds[j], facing)
+        index = surfaces.branches[j].feature
+        repeated = pair.a == pair.b and j < leaf
+        if near and index >= 0 and not (repeated or _share_a_node(first, surfaces.features[index])):
+            b = _side(j, surfaces, position, velocity, bounds)
+            if first.count == 1:
+                normal, on_a, on_b, miss = _vertex_on_triangle(a, b, pair.timestep)
+            else:
+                normal, on_a, on_b, miss = _edge_on_edge(a, b, pair.timestep)
+            gap = dot(combine(a.corners, on_a) - combine(b.corners, on_b), normal)
+            hits = miss <= _NEAR_MISS * min(max(gap, 0.0), pair.slack)
+            hits &= pair.a != pair.b or min(a.depth, b.depth) >= TOUCHING
+            if hits and not _is_known(normal, gap, swapped, known, first.count, out):
+                _keep(pair, swapped, (a, b), (on_a, on_b), normal, gap, surfaces, position, out)
+        j = j + 1 if near else surfaces.branches[j].skip
+
+
+@compiled
+def _side(leaf: int, surfaces: Surfaces, position: Array, velocity: Array, bounds: Array) -> Side:
+    index, bound = surfaces.branches[leaf].feature, bounds[leaf]
+    feature = surfaces.features[index]
+    corners, speeds = rows_at(position, feature), rows_at(velocity, feature)
+    return Side(index, corners, speeds, vec(bound.normal_low), bound.depth)
+
+
+@inlined
+def _share_a_node(a: Record, b: Record) -> bool:
+    shared = False
+    for k in range(3):
+        shared |= b.nodes[k] == a.nodes[0] or b.nodes[k] == a.nodes[1]
+    return shared
+
+
+@inlined
+def _vertex_on_triangle(a: Side, b: Side, h: float) -> tuple[Vec3, Vec3, Vec3, float]:
+    """The normal, the weights on each side, and the distance by which the path misses."""
+    normal, offsets = b.outward, b.corners - a.corners
+    weights = nearest_on_triangle(offsets)
+    travel = (a.speeds.x - combine(b.speeds, weights)) * h
+    shift = _until_level(-dot(offsets.x, normal), travel, normal)
+    offsets -= Mat3(shift, shift, shift)
+    weights = nearest_on_triangle(offsets)
+    beside = cross(combine(offsets, weights), normal)
+    rim = INSIDE * norm(b.corners.y - b.corners.x)
+    return normal, Vec3(1.0, 0.0, 0.0), weights, norm(beside) - rim
+
+
+@inlined
+def _edge_on_edge(a: Side, b: Side, h: float) -> tuple[Vec3, Vec3, Vec3, float]:
+    """Likewise. The edges' ends are left to their vertices."""
+    along_a, along_b = a.corners.y - a.corners.x, b.corners.y - b.corners.x
+    across = cross(along_a, along_b)
+    normal = unit(across) * (1.0 if dot(across, b.outward - a.outward) > 0.0 else -1.0)
+    oblique = norm(across) > _PARALLEL * norm(along_a) * norm(along_b)
+    on_a = on_b = Vec3(1.0, 0.0, 0.0)
+    if not (oblique and dot(normal, a.outward) < 0.0 < dot(normal, b.outward)):
+        return normal, on_a, on_b, 1e300
+    offset, dual = b.corners.x - a.corners.x, across * (1.0 / dot(across, across))
+    shifted, miss = offset, 0.0
+    for _ in range(2):  # where they cross now, and then where they will
+        s, t = dot(cross(shifted, along_b), dual), dot(cross(shifted, along_a), dual)
+        near_s, near_t = min(max(s, INSIDE), 1.0 - INSIDE), min(max(t, INSIDE), 1.0 - INSIDE)
+        miss = max(abs(s - near_s) * norm(along_a), abs(t - near_t) * norm(along_b))
+        on_a, on_b = Vec3(1.0 - near_s, near_s, 0.0), Vec3(1.0 - near_t, near_t, 0.0)
+        travel = (combine(a.speeds, on_a) - combine(b.speeds, on_b)) * h
+        shifted = offset - _until_level(-dot(offset, normal), travel, normal)
+    return normal, on_a, on_b, miss
+
+
+@inlined
+def _until_level(gap: float, travel: Vec3, normal: Vec3) -> Vec3:
+    """The part of a step's travel before the gap has closed."""
+    return travel * (gap / max(-dot(travel, normal), gap) if gap > TOUCHING else 0.0)
+
+
+@inlined
+def _is_known(
+    normal: Vec3, gap: float, swapped: bool, known: int, count: int, out: ContactList
+) -> bool:
+    """Whether a vertex has this contact already, from a triangle in the same plane."""
+    for i in range(known, min(out.used[0], len(out.items)) if count == 1 else known):
+        agreement = dot(vec(out.items[i].normal), normal) * (-1.0 if swapped else 1.0)
+        if agreement > _SAME and out.items[i].gap < gap + TOUCHING:
+            return True
+    return False
+
+
+@inlined
+def _keep(
+    pair: Pair,
+    swapped: bool,
+    sides: tuple[Side, Side],
+    weights: tuple[Vec3, Vec3],
+    normal: Vec3,
+    gap: float,
+    surfaces: Surfaces,
+    position: Array,
+    out: ContactList,
+) -> None:
+    """Append the contact, unless it cannot close or the surface beside it will touch first."""
+    (a, b), (on_a, on_b) = sides, weights
+    if swapped:
+        a, b, on_a, on_b, normal = b, a, on_b, on_a, -normal
+    own, other = combine(a.speeds, on_a), combine(b.speeds, on_b)
+    if gap < -max(a.depth, b.depth) - TOUCHING or not may_close(pair, gap, normal, own - other):
+        return
+    depth = -gap - pair.timestep * dot(own - other, normal) if gap > TOUCHING else 0.0
+    first, second = surfaces.features[a.feature], surfaces.features[b.feature]
+    point, across, near = combine(a.corners, on_a), combine(b.corners, on_b), surfaces.neighbours
+    if is_shielded(first, a.corners, point, normal, gap, depth, near, position):
+        return
+    if is_shielded(second, b.corners, across, -normal, gap, depth, near, position):
+        return
+    contact = append(pair, point, normal, gap, (own, other), out)
+    for k in range(3):
+        contact.nodes[k], contact.weights[k] = first.nodes[k], on_a[k]
+        contact.nodes[3 + k], contact.weights[3 + k] = second.nodes[k], -on_b[k]

@@ -1,0 +1,54 @@
+"""A positive semidefinite stand-in for the elements' h² ∇²E, in kg, which is fit to be factored.
+
+Elasticity and viscosity together resist with their moduli times h (h + τ).
+"""
+
+import numpy as np
+import scipy.sparse
+
+from contactsim.fem.elements import Elements, Strain
+from contactsim.fem.materials import definite_stiffness
+from contactsim.fem.warping import warp_stiffness
+from contactsim.numerics.compiler import Array, compiled
+from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.rotations import nearest_rotation
+from contactsim.numerics.small import load, load_mat, store_mat
+from contactsim.numerics.sparse import BlockMatrix, find_entry, graph_of
+
+
+def stiffness_pattern(elements: Elements) -> scipy.sparse.csr_array:
+    """Which nodes share an element."""
+    members = graph_of(elements.start, elements.nodes, len(elements.corner_start) - 1)
+    return members.T @ members
+
+
+def node_stiffness(elements: Elements, h: float) -> Array:
+    """(n,): about the mean diagonal of each node's own block, at rest."""
+    mu, lam, damping = elements.material.T
+    scale = (4 * mu + lam) / 3 * elements.volume * h * (h + damping)
+    parts = scale[elements.owner] * (elements.gradient**2).sum(axis=1)
+    return np.bincount(elements.nodes, parts, len(elements.corner_start) - 1).astype(float)
+
+
+@compiled
+def add_stiffness(elements: Elements, h: float, strain: Strain, out: BlockMatrix) -> None:
+    """At the velocities that `add_impulse` last saw. `out` has the `stiffness_pattern`."""
+    for e in range(lane(), len(elements.volume), lanes()):
+        store_mat(strain.rotation, e, nearest_rotation(load_mat(strain.current, e)))
+    barrier()
+    for node in range(lane(), len(elements.corner_start) - 1, lanes()):
+        for place in range(elements.corner_start[node], elements.corner_start[node + 1]):
+            corner = elements.corners[place]
+            e = elements.owner[corner]
+            mu, lam, damping = load(elements.material, e)
+            scale = elements.volume[e] * h * h
+            own = load(elements.gradient, corner) * (scale * (1.0 + damping / h))
+            rotation, g = load_mat(strain.rotation, e), load_mat(strain.swelling, e)
+            for other in range(elements.start[e], elements.start[e + 1]):
+                block = definite_stiffness(
+                    rotation, g, own, load(elements.gradient, other), mu, lam
+                )
+                block += warp_stiffness(elements, e, corner, other, h, strain) * scale
+                entry = find_entry(out, node, elements.nodes[other])
+                store_mat(out.value, entry, load_mat(out.value, entry) + block)
+    barrier()

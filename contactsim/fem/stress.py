@@ -1,0 +1,24 @@
+"""What the material bears, for users to read."""
+
+from contactsim.fem.elements import Elements, Strain, add_impulse, begin_step
+from contactsim.fem.materials import stress
+from contactsim.numerics.compiler import Array, Kernel
+from contactsim.numerics.lanes import lane, lanes
+from contactsim.numerics.small import determinant, load, load_mat, store_mat, transpose
+
+
+def cauchy_stress(
+    elements: Elements, h: float, start: Array, velocity: Array, strain: Strain, out: Array
+) -> None:
+    """`out` is (e, 3, 3): P Fᵀ / |det F| at the end of a step from `start`, which is used up."""
+    begin_step(elements, start, strain)
+    add_impulse(elements, h, velocity, strain, start)
+    for e in range(lane(), len(out), lanes()):
+        mu, lam, _ = load(elements.material, e)
+        f, g, theta = load_mat(strain.current, e), load_mat(strain.swelling, e), strain.dilation[e]
+        total = stress(elements.law[e], f, theta, g, mu, lam * theta)
+        total += f @ load_mat(strain.viscous, e)
+        store_mat(out, e, total @ transpose(f) * (1.0 / max(abs(determinant(f)), 1e-9)))
+
+
+FIND_STRESS = Kernel(cauchy_stress)

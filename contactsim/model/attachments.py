@@ -1,0 +1,68 @@
+"""The nodes of a soft body that links, bodies or the world hold."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.dynamics.tables import PIN
+from contactsim.errors import SceneError, within
+from contactsim.model.parts import WORLD, Part
+from contactsim.model.zones import in_zone, on_part, seen_from
+from contactsim.numerics.compiler import Array
+from contactsim.scene import schema
+from contactsim.scene.tetrahedra import TetMesh, volumes
+
+Places = Mapping[str, tuple[Part, pin.SE3]]
+"""The world and each rigid part, with where it is."""
+_ON_PART, _IN_ZONE = 0.05, 1e-4  # the margins, as shares of a cell
+
+
+class Attachment(NamedTuple):
+    holder: str
+    nodes: Array  # (k,), the body's own numbers
+    anchors: Array  # (k, 3), in the holder's axes
+    axis: Array  # (3,), likewise, as in `PIN`
+
+
+def attach(
+    body: schema.SoftBody, mesh: TetMesh, pose: pin.SE3, places: Places
+) -> tuple[Attachment, ...]:
+    """A node that several would hold in all directions goes to the first."""
+    wanted = body.attach or ([schema.Attachment(to=body.mount)] if body.mount else [])
+    cell, free = np.cbrt(6 * volumes(*mesh).mean()), np.ones(len(mesh.points), bool)
+    attachments = []
+    for given in wanted:
+        with within("attach" if body.attach else "mount"):
+            part, place = places[given.to]
+            anchors = seen_from(pose.actInv(place), mesh.points)
+            if given.stated_kinds:
+                chosen, where = in_zone(given, mesh.points, _IN_ZONE * cell), "lies in its shape"
+            else:
+                chosen, where = on_part(part, anchors, _ON_PART * cell), f"touches {given.to}"
+            if not chosen.any():
+                raise SceneError(f"no vertex {where}; give `attach` a box around those to hold")
+        nodes = np.flatnonzero(chosen & free)
+        axis = place.rotation.T @ pose.rotation @ np.array(given.along or (0.0, 0.0, 0.0))
+        free[nodes] = given.along is not None
+        attachments.append(
+            Attachment(given.to, nodes, anchors[nodes], axis / (np.linalg.norm(axis) or 1.0))
+        )
+    return tuple(attachments)
+
+
+def pin_table(attached: Iterable[tuple[int, Attachment]], parts: Mapping[str, Part]) -> Array:
+    """Each attachment comes with the block of its body's first node."""
+    tables, index = [np.zeros(0, PIN)], {name: i for i, name in enumerate(parts)}
+    for first, (holder, nodes, anchors, axis) in attached:
+        part, table = parts.get(holder, WORLD), np.zeros(len(nodes), PIN)
+        table["node"], table["part"], table["frame"] = (
+            first + nodes,
+            index.get(holder, -1),
+            part.frame,
+        )
+        table["anchor"] = anchors @ part.offset.rotation.T + part.offset.translation
+        table["axis"] = part.offset.rotation @ axis
+        tables.append(table)
+    return np.concatenate(tables)

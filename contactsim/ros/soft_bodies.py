@@ -1,0 +1,58 @@
+"""The topics of soft bodies: each region's pressure in, and their peak loads out."""
+
+import functools
+import itertools
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from std_msgs.msg import Float64
+
+from contactsim.channels.names import topic
+from contactsim.model.model import Model
+from contactsim.ros.link import Link
+from contactsim.ros.outputs import DEPTH
+
+_PEAKS = ("peak_stress", "peak_strain", "peak_contact_pressure")
+
+
+class SoftBodyTopics:
+    """A display with a publisher for each peak. It follows the bodies as they come and go."""
+
+    period = 0.05
+
+    def __init__(self, link: Link) -> None:
+        self._link, self._sim, self.publisher = link, link.loop.sim, self
+        self._model: Model | None = None
+        self._publishers: dict[tuple[str, str], Any] = {}
+        self._regions: dict[str, tuple[str, str]] = {}  # by topic, with its body
+        self._follow()
+
+    def get_subscription_count(self) -> int:
+        if self._model is not self._sim.engine.model:
+            self._follow()
+        return sum(publisher.get_subscription_count() for publisher in self._publishers.values())
+
+    def publish(self, stamp: Time) -> None:
+        for (name, peak), publisher in self._publishers.items():
+            if publisher.get_subscription_count():
+                publisher.publish(Float64(data=getattr(self._sim.soft_bodies[name], peak)))
+
+    def _follow(self) -> None:
+        node, old, self._model = self._link.node, self._publishers, self._sim.engine.model
+        self._publishers = {
+            key: old.pop(key, None) or node.create_publisher(Float64, topic("objects", *key), DEPTH)
+            for key in itertools.product(self._sim.soft_bodies, _PEAKS)
+        }
+        for publisher in old.values():
+            node.destroy_publisher(publisher)
+        for name, body in self._sim.soft_bodies.items():
+            _ = body.stress  # compiles it, before anybody waits for it
+            for region in body.pressure:
+                path = topic("objects", name, region, "pressure")
+                self._regions[path] = name, region
+                if path not in self._link.inputs:
+                    self._link.inputs.add(path, Float64, functools.partial(self._on_pressure, path))
+
+    def _on_pressure(self, path: str, message: Float64) -> None:
+        name, region = self._regions[path]
+        self._sim.soft_bodies[name].command({region: message.data})

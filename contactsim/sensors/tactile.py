@@ -1,0 +1,150 @@
+"""Tactile sensors: a flat grid of cells on a link, whose z axis points out of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.collision.contacts import TOUCHING
+from contactsim.errors import Named, within
+from contactsim.model.zones import seen_from
+from contactsim.numerics.compiler import Array
+from contactsim.scene import schema
+from contactsim.scene.description import placement
+from contactsim.sensors.force_torque import World
+from contactsim.sensors.sensor import Signalling
+from contactsim.sensors.spreading import Footprint, spread
+
+_SLIDING = 0.5  # the share of the pressing force that must slide, for it to be slip
+_CREEP = 1e-5  # m/s: slower is not sliding
+_RIM = 1e-4  # m beyond the grid's edge, that still counts
+_WRENCH = slice(-10, -4)  # of the signal
+_SAMPLES_A_CELL = 4  # along each side
+
+
+class Touch(NamedTuple):
+    """In the sensor's axes. Rows run along y, and columns along x."""
+
+    pressure: Array  # (rows, columns), Pa, along -z
+    shear: Array  # (rows, columns, 2), Pa, along x and y
+    centre_of_pressure: Array  # (2,), m; NaN if nothing presses
+    slip: bool
+    force: Array  # (3,), N, on the sensor
+    torque: Array  # (3,), N m, about its middle
+
+
+class TactileSensor(Signalling):
+    """It feels what presses on its link, and on the soft bodies that are attached to that.
+
+    Its signal is each cell's pressure and shear, the wrench, the first moments of the pressing
+    force, that force, and the part of it that slides.
+    """
+
+    def __init__(self, name: str, world: World, options: schema.Tactile) -> None:
+        self._world, self._options, self.link = world, options, options.tactile
+        links = {link.name: link for link in world.model.robots.links}
+        with within(f"sensors.{name}.tactile"):
+            self._link = Named("link", links)[self.link]
+        self.pose = placement(options.position, options.rpy)
+        """In its link."""
+        self._counts = np.array(options.cells)
+        self._pitch = np.array(options.size) / self._counts
+        self.cell_area = float(self._pitch.prod())
+        along = [(np.arange(n) - (n - 1) / 2) for n in self._counts]
+        self.cell_positions = np.dstack(np.meshgrid(*along)) * self._pitch
+        """(rows, columns, 2), m: their middles."""
+        self._start_signal(name, options, world.model.scene.timestep)
+
+    @property
+    def pressure(self) -> Array:
+        return self.touch().pressure
+
+    @property
+    def shear(self) -> Array:
+        return self.touch().shear
+
+    @property
+    def centre_of_pressure(self) -> Array:
+        return self.touch().centre_of_pressure
+
+    @property
+    def slip(self) -> bool:
+        return self.touch().slip
+
+    def reading(self) -> Array:
+        if self.memory.imperfections:
+            return self._signal()[_WRENCH]
+        return _wrench(*self._felt(self._place())[1:]) - self.memory.tare[_WRENCH]
+
+    def touch(self) -> Touch:
+        """All of its readings at once."""
+        cells, rest = np.split(self._signal(), [3 * self._counts.prod()])
+        cells = cells.reshape(3, *self._counts[::-1])
+        *moments, pressing, sliding = rest[6:]
+        centre = np.array(moments) / pressing if pressing > 0 else np.full(2, np.nan)
+        slip = bool(sliding > _SLIDING * pressing > 0)
+        return Touch(cells[0], np.moveaxis(cells[1:], 0, 2), centre, slip, rest[:3], rest[3:6])
+
+    def measure(self) -> Array:
+        """The true signal."""
+        pose = self._place()
+        found, points, forces = self._felt(pose)
+        cells, pressing = np.zeros((*self._counts[::-1], 3)), -forces[:, 2]
+        pairs = np.column_stack([found["shape_a"], found["shape_b"], found["pieces"]])
+        patches, patch_of = np.unique(pairs, axis=0, return_inverse=True)
+        for patch, (shape, *_) in enumerate(patches):
+            own, spacing = patch_of.ravel() == patch, self._pitch.min() / _SAMPLES_A_CELL
+            pushes, soft = forces[own] * (1, 1, -1), shape < len(self._world.model.soft_bodies)
+            footprint = self._footprint(found[own], pushes, pose) if soft else None
+            self._deposit(*spread(points[own, :2], pushes, spacing, footprint), cells)
+        sums = pressing @ points[:, :2], [pressing.sum(), pressing @ (found["sliding"] > _CREEP)]
+        image = cells.transpose(2, 0, 1)[[2, 0, 1]] / self.cell_area
+        return np.concatenate([image.ravel(), _wrench(points, forces), *sums])
+
+    def _spread_out(self, value: object) -> Array:
+        """One number is for all cells, and two are for pressure and for shear."""
+        levels = np.broadcast_to(np.array(value, float), 2)[[0, 1, 1]]
+        return np.append(np.repeat(levels, self._counts.prod()), np.zeros(10))
+
+    def _place(self) -> pin.SE3:
+        """Where it was when the last step's contacts were found."""
+        frame = self._world.state.before.frames[self._link.frame]
+        return pin.SE3(frame["rotation"], frame["position"]) * self._link.offset * self.pose
+
+    def _felt(self, pose: pin.SE3) -> tuple[Array, Array, Array]:
+        """The contacts that press on the grid, with their points and forces in its axes."""
+        model, state, size = self._world.model, self._world.state, np.array(self._options.size)
+        found = state.contacts.filled()
+        mine = model.with_attached(model.select(self.link))[model.geometry.shapes["part"]]
+        side = 1.0 * mine[found["shape_a"]] - mine[found["shape_b"]]
+        across = np.where((side < 0) & (found["gap"] > TOUCHING), found["gap"], 0.0)
+        points = seen_from(pose, found["point"] - found["normal"] * across[:, None])
+        forces = side[:, None] * found["impulse"] @ pose.rotation / model.scene.timestep
+        reach = np.append(size / 2 + _RIM, self._options.depth or size.min() / 2)
+        facing = side * (found["normal"] @ pose.rotation[:, 2]) < -1e-3
+        felt = (np.abs(points) <= reach).all(axis=1) & facing & (forces[:, 2] < 0)
+        return found[felt], points[felt], forces[felt]
+
+    def _footprint(self, found: Array, forces: Array, pose: pin.SE3) -> Footprint:
+        """Of the first shape of these contacts, which is soft."""
+        model, state, half = self._world.model, self._world.state, np.array(self._options.size) / 2
+        gathered, features = np.zeros_like(state.nodes), model.geometry.surfaces.features
+        np.add.at(gathered, found["nodes"][:, :3], found["weights"][:, :3, None] * forces[:, None])
+        loaded = gathered[:, 2] > 0
+        triangles = features["nodes"][(features["count"] == 3) & loaded[features["nodes"]].all(1)]
+        start = state.nodes[loaded] - model.scene.timestep * state.velocity[loaded]
+        points = seen_from(pose, start)[:, :2].clip(-half, half)
+        return Footprint(points, gathered[loaded], (loaded.cumsum() - 1)[triangles])
+
+    def _deposit(self, points: Array, forces: Array, cells: Array) -> None:
+        """Share each force among the four nearest cells, so that its moment is kept."""
+        place = (points / self._pitch + (self._counts - 1) / 2).clip(0, self._counts - 1)
+        low = place.astype(int)
+        for step in np.ndindex(2, 2):
+            column, row = np.minimum(low + step, self._counts - 1).T
+            share = (1 - np.abs(place - low - step)).prod(axis=1)
+            np.add.at(cells, (row, column), forces * share[:, None])
+
+
+def _wrench(points: Array, forces: Array) -> Array:
+    return np.concatenate([forces.sum(axis=0), np.cross(points, forces).sum(axis=0)])

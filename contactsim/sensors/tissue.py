@@ -1,0 +1,47 @@
+"""The stress, strain and contact pressure of a soft body."""
+
+import numpy as np
+
+from contactsim.dynamics.tables import State
+from contactsim.fem.elements import make_strain
+from contactsim.fem.stress import FIND_STRESS
+from contactsim.model.model import Model
+from contactsim.model.soft_bodies import SoftBody
+from contactsim.numerics.compiler import Array
+
+
+def stress_of(body: SoftBody, model: Model, state: State) -> Array:
+    """(t, 3, 3), Pa: Cauchy's, of each tetrahedron's element, in world axes."""
+    h, elements = model.scene.timestep, model.elements
+    start, out = state.nodes - h * state.velocity, np.zeros((len(elements.volume), 3, 3))
+    strain = make_strain(len(elements.volume), len(elements.nodes))
+    FIND_STRESS(elements, h, start, state.velocity, strain, out)
+    return out[body.elements][body.cluster]
+
+
+def von_mises(stress: Array) -> Array:
+    mean = np.trace(stress, axis1=1, axis2=2)[:, None, None] / 3
+    return np.sqrt(1.5) * np.linalg.norm(stress - mean * np.eye(3), axis=(1, 2))
+
+
+def strain_of(body: SoftBody, state: State) -> Array:
+    """(t, 3, 3): Green's, (FᵀF - I) / 2, of each tetrahedron, in the body's own axes."""
+    rest, now = (
+        np.diff(x[body.mesh.tetrahedra], axis=1)
+        for x in (body.mesh.points, state.nodes[body.blocks])
+    )
+    turned = np.linalg.solve(rest, now)  # Fᵀ
+    return (turned @ turned.transpose(0, 2, 1) - np.eye(3)) / 2
+
+
+def contact_pressure_of(body: SoftBody, model: Model, state: State) -> Array:
+    """(n,), Pa: each vertex's normal force, over a third of its triangles as it sees them."""
+    found, forces = state.contacts.filled(), np.zeros_like(state.nodes)
+    pressing = found["normal"] * np.einsum("ij,ij->i", found["impulse"], found["normal"])[:, None]
+    np.add.at(forces, found["nodes"], found["weights"][:, :, None] * pressing[:, None])
+    forces = forces[body.blocks] / model.scene.timestep
+    triangles = body.skin.features["nodes"][body.skin.features["count"] == 3]
+    a, b, c = state.nodes[body.blocks][triangles].transpose(1, 0, 2)
+    facing = np.einsum("tj,tkj->tk", np.cross(c - a, b - a) / 6, forces[triangles]).clip(0)
+    seen = np.bincount(triangles.ravel(), facing.ravel(), len(forces))  # area x |force|
+    return np.divide((forces**2).sum(axis=1), seen, out=np.zeros(len(seen)), where=seen > 0)

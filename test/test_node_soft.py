@@ -1,0 +1,63 @@
+"""The topics of soft bodies and of tactile sensors."""
+
+import math
+
+import numpy as np
+import pytest
+import scenes
+from pytest import approx
+from urdfs import link, write
+
+pytest.importorskip("rclpy")
+
+from geometry_msgs.msg import PointStamped, WrenchStamped
+from ros_peer import NODE, running
+from sensor_msgs.msg import Image
+from std_msgs.msg import Bool, Float64, String
+
+pytestmark = pytest.mark.usefixtures("compiled")
+JELLY = """
+soft_bodies:
+  jelly:
+    box: [0.02, 0.02, 0.02]
+    cell_size: 0.01
+    position: [0.02, 0, 0.01]
+    damping: 0.01
+    regions: {core: {box: [0.01, 0.01, 0.01], position: [0.005, 0.005, 0.005]}}
+"""
+
+
+def test_pressure_goes_in_and_touch_and_peaks_come_out(tmp_path):
+    urdf = write(tmp_path, link("plate", centre="0 0 -0.01", shape='<box size="0.4 0.4 0.02"/>'))
+    scene = {
+        "timestep": 0.005,
+        "robots": {"robot": {"urdf": str(urdf)}},
+        "sensors": {"skin": {"tactile": "robot/plate", "size": [0.1, 0.05], "cells": [10, 5]}},
+    }
+    with running([*NODE, scenes.saved(tmp_path, scene)], tmp_path) as peer:
+        images, shears = peer.listen(Image, "skin/pressure"), peer.listen(Image, "skin/shear")
+        centres, slips = (
+            peer.listen(PointStamped, "skin/centre_of_pressure"),
+            peer.listen(Bool, "skin/slip"),
+        )
+        wrenches, weight = peer.listen(WrenchStamped, "skin/wrench"), 0.008 * scenes.G
+        assert math.isnan(centres[-1].point.x)
+        peer.publisher(String, "objects/add").publish(String(data=JELLY))
+        peer.wait_for(lambda: centres[-1].point.x == approx(0.02, abs=1e-4))
+        peer.wait_for_time(images, 0.3)
+        image = images[-1]
+        assert (image.height, image.width, image.encoding) == (5, 10, "32FC1")
+        assert (shears[-1].encoding, len(shears[-1].data)) == ("32FC2", 400)
+        assert image.header.frame_id == wrenches[-1].header.frame_id == "sensors/skin"
+        cells = np.frombuffer(image.data, "<f4").reshape(5, 10)
+        assert cells[:, 5:].sum() * 1e-4 == approx(weight, rel=1e-3)
+        assert (wrenches[-1].wrench.force.z, slips[-1].data) == (approx(-weight, rel=1e-3), False)
+
+        stresses = peer.listen(Float64, "objects/jelly/peak_stress")
+        assert stresses[-1].data < 500
+        peer.send("objects/jelly/core/pressure", Float64(data=math.nan))
+        peer.wait_for_log("cannot have a pressure of nan")
+        peer.send("objects/jelly/core/pressure", Float64(data=1e5))
+        peer.wait_for(lambda: stresses[-1].data > 2000)
+        peer.publisher(String, "objects/remove").publish(String(data="jelly"))
+        peer.wait_for_log("unknown soft body 'jelly'")
