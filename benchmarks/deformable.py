@@ -40,8 +40,8 @@ def print_gallery() -> bool:
     print("\n| Scene | Contacts | Iterations | Unconverged | ms a step |\n" + "| --- " * 5 + "|")
     for name, watch in watches.items():
         spent, contacts, iterations, unconverged = np.transpose(watch.steps)
-        counts = f"{contacts.max():.0f} | {iterations.mean():.1f} | {unconverged.sum():.0f} of {len(spent)}"
-        print(f"| {name} | {counts} | {spent.mean():.2f} |")
+        counts = f"{contacts.max():.0f} | {iterations.mean():.1f} | {unconverged.sum():.0f}"
+        print(f"| {name} | {counts} of {len(spent)} | {spent.mean():.2f} |")
     return passed
 
 

@@ -10,9 +10,8 @@ def lame(young, poisson):
 
 def energy(material, f, mu, lam):
     if material == "neo_hookean":
-        return (
-            mu / 2 * (f**2).sum() + (lam + mu) / 2 * (np.linalg.det(f) - 1 - mu / (lam + mu)) ** 2
-        )
+        size, swelling = (f**2).sum(), np.linalg.det(f) - 1 - mu / (lam + mu)
+        return mu / 2 * size + (lam + mu) / 2 * swelling**2 + mu / 3 * max(1 - size, 0) ** 3
     strains = np.linalg.svd(f, compute_uv=False) * [1, 1, np.sign(np.linalg.det(f))] - 1
     return mu * (strains**2).sum() + lam / 2 * strains.sum() ** 2
 

@@ -76,12 +76,13 @@ class Cells:
 
 
 @every_material
-def test_impulse_change_is_the_derivative_of_the_impulse_under_pressure(material):
+@pytest.mark.parametrize("size", [1, 0.3])
+def test_impulse_change_is_the_derivative_of_the_impulse_under_pressure(material, size):
     cells, (offset, velocity, direction) = (
         Cells(material),
         np.random.default_rng(0).normal(size=(3, 12, 3)),
     )
-    position, cells.strain.pressure[1] = cells.rest + 0.3 * offset, 1.5
+    position, cells.strain.pressure[1] = size * (cells.rest + 0.3 * offset), 1.5
     ahead, behind = (cells.impulse(position, velocity + s * direction) for s in (1e-6, -1e-6))
     cells.impulse(position, velocity)
     assert cells.change(direction) == approx((ahead - behind) / 2e-6, abs=1e-6)
@@ -118,7 +119,7 @@ def test_rigid_motion_is_not_slowed(material, damping):
 
 
 @every_material
-@pytest.mark.parametrize("harm", ["mirrored", "flattened", "scrambled"])
+@pytest.mark.parametrize("harm", ["mirrored", "flattened", "scrambled", "shrunk"])
 def test_recovers_from_inversion(material, harm):
     sim, body = weightless(box=[0.06] * 3, cell_size=0.015, material=material, damping=0.01)
     rest, noise = body.vertices, np.random.default_rng(0).uniform(-1, 1, body.vertices.shape)
@@ -126,6 +127,7 @@ def test_recovers_from_inversion(material, harm):
         "mirrored": rest * [1, 1, -0.8],
         "flattened": rest * [1, 1, 0],
         "scrambled": rest + 0.015 * noise,
+        "shrunk": 0.02 * rest + 1e-4 * noise,
     }[harm]
     sim.step(300)
     assert volumes(body.vertices, body.tetrahedra).min() > 0

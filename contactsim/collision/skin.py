@@ -6,12 +6,14 @@ import numpy as np
 
 from contactsim.collision.contacts import TOUCHING
 from contactsim.collision.shapes import Surfaces
+from contactsim.collision.simplex import nearest_on_triangle
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import (
     ONES,
     ZERO,
     Mat3,
     Vec3,
+    combine,
     cross,
     dot,
     greatest,
@@ -113,6 +115,38 @@ def may_face(normal: Vec3, bound: Record, cosine: float) -> bool:
     """Whether any of a branch's normals may point against this one, by more than a cosine."""
     lowest = least(times(normal, vec(bound.normal_low)), times(normal, vec(bound.normal_high)))
     return dot(lowest, ONES) < -cosine
+
+
+@compiled
+def is_near(
+    point: Vec3,
+    distance: float,
+    own: Record,
+    root: int,
+    surfaces: Surfaces,
+    position: Array,
+    bounds: Array,
+) -> bool:
+    """Whether a point of the feature `own` is within a distance of a tree's other triangles."""
+    i = root
+    while i < surfaces.branches[root].skip:
+        outside = greatest(vec(bounds[i].low) - point, point - vec(bounds[i].high))
+        near, index = max(outside.x, outside.y, outside.z) < distance, surfaces.branches[i].feature
+        if near and index >= 0 and not share_a_node(own, surfaces.features[index]):
+            offsets = rows_at(position, surfaces.features[index]) - Mat3(point, point, point)
+            if norm(combine(offsets, nearest_on_triangle(offsets))) < distance:
+                return True
+        i = i + 1 if near else surfaces.branches[i].skip
+    return False
+
+
+@inlined
+def share_a_node(a: Record, b: Record) -> bool:
+    """`a` is a vertex or an edge."""
+    shared = False
+    for k in range(3):
+        shared |= b.nodes[k] == a.nodes[0] or b.nodes[k] == a.nodes[1]
+    return shared
 
 
 @inlined

@@ -11,14 +11,23 @@ from contactsim.collision.contacts import TOUCHING, ContactList, Pair, append, m
 from contactsim.collision.geometry import Geometry, Scratch
 from contactsim.collision.shapes import Surfaces
 from contactsim.collision.simplex import nearest_on_triangle
-from contactsim.collision.skin import is_star_shaped, is_tangled, may_face, refit, rows_at
+from contactsim.collision.skin import (
+    is_near,
+    is_star_shaped,
+    is_tangled,
+    may_face,
+    refit,
+    rows_at,
+    share_a_node,
+)
 from contactsim.collision.soft import INSIDE, is_shielded
-from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.small import Mat3, Vec3, combine, cross, dot, norm, unit, vec
 
 _PARALLEL = 0.02  # the sine below which two edges are left to their vertices
 _NEAR_MISS = 0.25  # a path that misses by this share of the gap, or of the slack, still counts
 _FOLDED = 0.3  # the cosine by which two parts of one surface must face each other
+_SHALLOW = 0.02  # of a feature's depth: a deeper point is held only by its nearest way out
 _SAME = 1.0 - 1e-4  # the cosine from which two normals at one vertex are one
 
 
@@ -76,11 +85,12 @@ def _search(
     """One vertex or edge against a tree. It is on the pair's second shape if `swapped`."""
     a, j, known = _side(leaf, surfaces, position, velocity, bounds), root, out.used[0]
     first, facing = surfaces.features[a.feature], _FOLDED if pair.a == pair.b else 0.0
+    triangles = surfaces.roots[pair.a if swapped else pair.b, 2]
     while j < surfaces.branches[root].skip:
         near = bounds_meet(bounds[leaf], bounds[j]) and may_face(a.outward, bounds[j], facing)
         index = surfaces.branches[j].feature
         repeated = pair.a == pair.b and j < leaf
-        if near and index >= 0 and not (repeated or _share_a_node(first, surfaces.features[index])):
+        if near and index >= 0 and not (repeated or share_a_node(first, surfaces.features[index])):
             b = _side(j, surfaces, position, velocity, bounds)
             if first.count == 1:
                 normal, on_a, on_b, miss = _vertex_on_triangle(a, b, pair.timestep)
@@ -88,7 +98,10 @@ def _search(
                 normal, on_a, on_b, miss = _edge_on_edge(a, b, pair.timestep)
             gap = dot(combine(a.corners, on_a) - combine(b.corners, on_b), normal)
             hits = miss <= _NEAR_MISS * min(max(gap, 0.0), pair.slack)
-            hits &= pair.a != pair.b or min(a.depth, b.depth) >= TOUCHING
+            hits &= _within_reach(pair, a, b, gap)
+            if hits and gap < -_SHALLOW * b.depth - TOUCHING:
+                point = combine(a.corners, on_a)
+                hits = not is_near(point, -0.5 * gap, first, triangles, surfaces, position, bounds)
             if hits and not _is_known(normal, gap, swapped, known, first.count, out):
                 _keep(pair, swapped, (a, b), (on_a, on_b), normal, gap, surfaces, position, out)
         j = j + 1 if near else surfaces.branches[j].skip
@@ -103,11 +116,11 @@ def _side(leaf: int, surfaces: Surfaces, position: Array, velocity: Array, bound
 
 
 @inlined
-def _share_a_node(a: Record, b: Record) -> bool:
-    shared = False
-    for k in range(3):
-        shared |= b.nodes[k] == a.nodes[0] or b.nodes[k] == a.nodes[1]
-    return shared
+def _within_reach(pair: Pair, a: Side, b: Side, gap: float) -> bool:
+    """Whether a gap is not that between the far sides, nor at an element that is inside out."""
+    if pair.a == pair.b:
+        return gap > -max(a.depth, b.depth) and min(a.depth, b.depth) >= TOUCHING
+    return gap > -a.depth - b.depth - TOUCHING
 
 
 @inlined
@@ -181,7 +194,7 @@ def _keep(
     if swapped:
         a, b, on_a, on_b, normal = b, a, on_b, on_a, -normal
     own, other = combine(a.speeds, on_a), combine(b.speeds, on_b)
-    if gap < -max(a.depth, b.depth) - TOUCHING or not may_close(pair, gap, normal, own - other):
+    if not may_close(pair, gap, normal, own - other):
         return
     depth = -gap - pair.timestep * dot(own - other, normal) if gap > TOUCHING else 0.0
     first, second = surfaces.features[a.feature], surfaces.features[b.feature]

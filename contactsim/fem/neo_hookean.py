@@ -1,9 +1,10 @@
 """The stable Neo-Hookean material of Smith, de Goes and Kim (2018).
 
-    Φ = μ/2 (F:F - 3) - μ θ + μ/2 θ²,    θ = det F - 1
+    Φ = μ/2 (F:F - 3) - μ θ + μ/2 θ² + μ/3 max(1 - F:F, 0)³,    θ = det F - 1
 
 With λ/2 θ², that is their μ/2 (F:F - 3) + (λ + μ)/2 (det F - α)², α = 1 + μ/(λ + μ), but for a
-constant.
+constant and the last term. That acts only on what has shrunk to a fifth of its volume in all
+directions at once, and keeps a point from being a state of rest.
 """
 
 from contactsim.numerics.compiler import inlined
@@ -18,9 +19,13 @@ def neo_hookean_dilation(f: Mat3) -> tuple[float, Mat3]:
 
 @inlined
 def neo_hookean_stress(f: Mat3, theta: float, g: Mat3, mu: float, q: float) -> Mat3:
-    return f * mu + g * (mu * (theta - 1.0) + q)
+    shrunk = max(1.0 - inner(f, f), 0.0)
+    return f * (mu * (1.0 - 2.0 * shrunk * shrunk)) + g * (mu * (theta - 1.0) + q)
 
 
 @inlined
 def neo_hookean_change(f: Mat3, theta: float, g: Mat3, mu: float, q: float, df: Mat3) -> Mat3:
-    return df * mu + g * (mu * inner(g, df)) + cofactor_change(f, df) * (mu * (theta - 1.0) + q)
+    shrunk = max(1.0 - inner(f, f), 0.0)
+    spreading = df * (1.0 - 2.0 * shrunk * shrunk) + f * (8.0 * shrunk * inner(f, df))
+    turning = cofactor_change(f, df) * (mu * (theta - 1.0) + q)
+    return (spreading + g * inner(g, df)) * mu + turning
