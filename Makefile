@@ -10,7 +10,7 @@ export LD_LIBRARY_PATH
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_PACKAGE_PATH
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench bench-gallery bench-robots bench-realtime gpu-check
+.PHONY: demo test lint bench bench-gallery bench-papers bench-robots bench-realtime gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -30,6 +30,10 @@ bench: .venv/has-ros .venv/has-bench
 
 bench-gallery: .venv/has-bench
 	$(BIN)/python -m benchmarks.deformable
+
+bench-papers: .venv/has-bench
+	$(BIN)/python -m benchmarks.papers
+	$(BIN)/python -m benchmarks.random_problems
 
 bench-robots: .venv/has-bench
 	$(BIN)/python -m benchmarks.robots

@@ -15,6 +15,7 @@ setup(
     python_requires=">=3.11",
     install_requires=[
         "charset-normalizer>=3",  # trimesh reads text that is not UTF-8 with it
+        "h5py>=3.9",
         "matplotlib>=3.6",
         "mcap>=1.6",
         "meshio>=5.3",

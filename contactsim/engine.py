@@ -11,28 +11,29 @@ import numpy as np
 from contactsim.collision.contacts import make_contact_list
 from contactsim.collision.detect import DETECT
 from contactsim.collision.geometry import make_scratch
+from contactsim.devices import check_method, make_solver
 from contactsim.dynamics.assemble import ASSEMBLE, make_problem
 from contactsim.dynamics.inertia import make_midpoint
 from contactsim.dynamics.integrate import DISPLACE, INTEGRATE
 from contactsim.dynamics.kinematics import LOCATE, make_motion
 from contactsim.dynamics.projection import ASSEMBLE_CLOSING, ASSEMBLE_PROJECTION, make_projection
 from contactsim.dynamics.robots import RobotDynamics
-from contactsim.dynamics.slack import CHECK_SLACK
+from contactsim.dynamics.slack import CHECK_SLACK, largest_friction
 from contactsim.dynamics.tables import State
 from contactsim.dynamics.wrenches import SUM_CONTACTS
-from contactsim.errors import SimulationError
+from contactsim.errors import SceneError, SimulationError
 from contactsim.model.carry import carry_state
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
-from contactsim.solvers.newton.cpu import CpuNewton
-from contactsim.solvers.newton.workspace import Settings, default_settings
+from contactsim.solvers.methods import METHODS
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.solver import Solver
+from contactsim.solvers.stopping import Settings, default_settings
 
 STAGES = ("collision", "problem", "solve", "project", "integrate", "dynamics")
 _MOST_ATTEMPTS = 8  # at a step whose solve keeps moving shapes out of their slack
 _MOST_CLOSINGS = 4  # Newton steps that close the loops after a step; one is the rule
-_PROJECTION_ITERATIONS = 20  # what is left over is taken up in the next step
+_PROJECTION_SHARE = 5  # it gets a fifth of a method's iterations; the next step takes up the rest
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,12 @@ class Engine:
         self._first_model, self._device = model, device
         self.steps, self.report = 0, Report(0, 0.0, True)
         self.clock = (0.0,) * (len(STAGES) + 1)  # s: when each stage of the last step began
+        check_method(model.scene.solver.method, device, model.elements, model.soft_start[-1])
         self._take_up(model, copy.deepcopy(model.start))
+        if METHODS[model.scene.solver.method].most_constraints < math.inf:
+            self._detect()
+            rows = len(self.state.joint_impulse) + self._found.used[0]
+            METHODS[model.scene.solver.method].check_room(rows, SceneError)
 
     def step(self) -> None:
         """Advance by one time step. The state changes only in the last stage but one."""
@@ -71,13 +77,13 @@ class Engine:
             if self._check_slack():
                 break
         solved = perf_counter()
-        if self._assemble_projection():
+        if self._projects and self._assemble_projection():
             self._projector.solve()
         projected = perf_counter()
         self._integrate()
         integrated = perf_counter()
         self.locate()
-        if self.model.loops:
+        if self._projects and self.model.loops:
             self._close_loops()
         self.steps, self.report = self.steps + 1, report
         self.clock = started, detected, assembled, solved, projected, integrated, perf_counter()
@@ -95,7 +101,7 @@ class Engine:
     def out_of_time(self) -> bool:
         """Whether the last step's solver was stopped by its time budget."""
         options, (iterations, _, converged) = self.model.scene.solver, self.report
-        return bool(options.time_budget) and not converged and iterations < options.max_iterations
+        return bool(options.time_budget) and not converged and iterations < options.iteration_limit
 
     def contact_sums(self) -> Array:
         """(parts, 6): the contact force on each, and its torque about the world's origin."""
@@ -128,6 +134,7 @@ class Engine:
 
     def change_model(self, model: Model) -> None:
         """Go on with one that has gained or lost objects."""
+        check_method(model.scene.solver.method, self._device, model.elements, model.soft_start[-1])
         self._take_up(model, carry_state(self.model, self.state, model))
 
     def _take_up(self, model: Model, state: State) -> None:
@@ -158,22 +165,21 @@ class Engine:
         problem = make_problem(mechanism, model.elements, model.soft_start, state, contacts)
         projection, midpoint = make_projection(problem), make_midpoint(mechanism)
         self.problem = problem
-        settings = default_settings(problem, options.tolerance, options.max_iterations)
-
+        self._projects = options.options.projects
+        settings = default_settings(problem, options.tolerance, options.iteration_limit)
         self._solver = self._make_solver(problem, settings)
-        self._projector = self._make_solver(
-            projection, default_settings(projection, max_iterations=_PROJECTION_ITERATIONS)
-        )
+        most = METHODS[options.method].max_iterations // _PROJECTION_SHARE
+        self._projector = self._make_solver(projection, default_settings(projection, None, most))
         self._locate = LOCATE.bind(mechanism, state, terms, motion, shapes)
-        where, scratch = (
-            (state.nodes, state.velocity, state.slack),
-            make_scratch(self.geometry.surfaces),
-        )
+        where, scratch = (state.nodes, state.velocity, state.slack), make_scratch(self.geometry)
         self._detect = DETECT.bind(self.geometry, *where, mechanism.timestep, kept, scratch, found)
         self._assemble = ASSEMBLE.bind(
             mechanism, state, terms, motion, shapes, found, midpoint, problem
         )
-        self._check_slack = CHECK_SLACK.bind(mechanism, state, motion, shapes, problem.velocity)
+        lift = largest_friction(shapes) if options.options.lifts else 0.0
+        self._check_slack = CHECK_SLACK.bind(
+            mechanism, state, motion, shapes, problem.velocity, lift
+        )
         self._assemble_projection = ASSEMBLE_PROJECTION.bind(
             mechanism, state, found, problem, projection
         )
@@ -197,12 +203,9 @@ class Engine:
             self._displace = DISPLACE.bind(mechanism, projection.velocity, state)
 
     def _make_solver(self, problem: Problem, settings: Settings) -> Solver:
-        settings = settings._replace(time_budget=self.model.scene.solver.time_budget or math.inf)
-        if self._device == "cuda":
-            from contactsim.cuda.newton import CudaNewton
-
-            return CudaNewton(problem, settings)
-        return CpuNewton(problem, settings)
+        chosen = self.model.scene.solver
+        settings = settings._replace(time_budget=chosen.time_budget or math.inf)
+        return make_solver(chosen.method, chosen.options, self._device, problem, settings)
 
 
 def _cast(model: Model) -> tuple[list[str], list[str]]:

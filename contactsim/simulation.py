@@ -5,13 +5,14 @@ import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from contactsim.devices import check_device
 from contactsim.engine import STAGES, Engine, Snapshot
-from contactsim.errors import Named, SceneError, UnknownNameError, within
+from contactsim.errors import Named, SceneError, within
 from contactsim.handles.body import Body
 from contactsim.handles.loads import apply_wrench
 from contactsim.handles.pose import origin_of
@@ -20,7 +21,7 @@ from contactsim.handles.soft_body import SoftBody
 from contactsim.model.build import build_model, rebuild_model
 from contactsim.numerics.compiler import Array
 from contactsim.scene.load import LoadedScene, Source, load_scene
-from contactsim.scene.schema import Device, Scene, Tactile
+from contactsim.scene.schema import Scene, Tactile
 from contactsim.script import Script
 from contactsim.sensors.contacts import Contacts, Wrench, contact_wrench, penetration
 from contactsim.sensors.force_torque import sensor_sites
@@ -44,17 +45,18 @@ class Simulation:
     """A scene in motion.
 
     `scene` is a scene file, a bare URDF or xacro, the name of a bundled scene, or a dictionary
-    shaped like a scene file. `device` overrides the scene's. Mistakes raise `SceneError`.
+    shaped like a scene file. `device` and `method` override the scene's; a method may have options,
+    as in "ccp:omega=0.5". Mistakes raise `SceneError`.
     """
 
-    def __init__(self, scene: Source, device: str | None = None) -> None:
-        loaded = self._loaded = load_scene(scene)
+    def __init__(self, scene: Source, device: str | None = None, method: str | None = None) -> None:
+        loaded = self._loaded = load_scene(scene).with_method(method)
         self.timestep, self.device = loaded.scene.timestep, device or loaded.scene.solver.device
-        _check_device(self.device)
+        check_device(self.device)
         with within(loaded.label):
             model = build_model(loaded)
             sites = sensor_sites(model)
-        engine = self.engine = Engine(model, self.device)
+            engine = self.engine = Engine(model, self.device)
         self.sensors = Named[Any]("sensor", {n: Sensor(n, engine, at) for n, at in sites.items()})
         self.robots = Named("robot", {name: Robot(name, engine) for name in self.scene.robots})
         self.bodies, self.soft_bodies = Named[Body]("body"), Named[SoftBody]("soft body")
@@ -188,12 +190,3 @@ class Simulation:
         return origin_of(
             self.engine.model.parts[self._part_name(name)], self.engine.state.before.frames
         )
-
-
-def _check_device(device: str) -> None:
-    if device not in get_args(Device):
-        raise UnknownNameError("device", device, get_args(Device))
-    if device == "cuda":
-        from contactsim.cuda.gpu import require_gpu
-
-        require_gpu()

@@ -23,6 +23,7 @@ PARAMETERS = {
     "scene": ("tomato", "A scene file, a URDF or xacro, or a bundled scene's name"),
     "mode": ("realtime", "realtime, fast or lockstep"),
     "device": ("", "cpu or cuda; empty for the scene's own"),
+    "method": ("", "A contact method, such as ccp; empty for the scene's own"),
     "record": ("", "A new folder for a rosbag2; empty for none"),
     "joy_mapping": ("", "A file like config/teleop/joy.yaml"),
 }

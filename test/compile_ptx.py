@@ -11,9 +11,7 @@ from numba import cuda
 from contactsim import Simulation
 from contactsim.cuda import block
 from contactsim.numerics.compiler import Kernel
-from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
-from contactsim.solvers.newton.cpu import SOLVE
-from contactsim.solvers.newton.workspace import system_of
+from contactsim.solvers.methods import METHODS
 
 CAPABILITY = (9, 0)
 
@@ -29,9 +27,12 @@ def bound_arguments():
     Kernel.bind = record
     Simulation({"bodies": {"bob": {"sphere": 1}}, "loops": {"pin": {"point": ["bob", "world"]}}})
     assert Simulation("tomato").soft_bodies["tomato"].peak_stress < 1
-    problem, work, _, settings = calls.pop(SOLVE.function)
-    factor = plan_conjugate_gradients(system_of(problem, work), problem.soft_start[0])
-    return {block.newton_block: (problem, work, factor, settings), **calls}
+    problem, _, _, settings = calls.pop(METHODS["newton"].kernel.function)
+    for method in METHODS.values():
+        if method.lanes:
+            arguments = *method.lane_arguments(problem, method.options()), settings
+            calls[method.kernel.function] = (arguments,)
+    return calls
 
 
 def main(folder):
@@ -41,8 +42,9 @@ def main(folder):
     block.make_portable()
     for function, arguments in calls.items():
         signature = tuple(map(numba.typeof, arguments))
-        device = function is not block.newton_block
-        ptx, _ = cuda.compile_ptx(function, signature, cc=CAPABILITY, device=device)
+        device = not function.__name__.endswith("_solver")
+        entry = function if device else block.launched(function)
+        ptx, _ = cuda.compile_ptx(entry, signature, cc=CAPABILITY, device=device)
         (folder / f"{function.__name__}.ptx").write_text(ptx)
 
 

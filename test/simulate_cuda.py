@@ -1,7 +1,7 @@
 """Runs the GPU path on Numba's CUDA simulator, where each lane is a thread of its own.
 
 The launch code, the block's reductions and every kernel are the real ones. Only the device's
-memory is stood in for, by copies in the host's. The argument is a saved problem, or "steps".
+memory is stood in for, by copies in the host's. The argument is a saved problem, or a method.
 """
 
 import os
@@ -19,7 +19,7 @@ from contactsim.cuda import block, check, gpu
 
 
 class DeviceArray(np.ndarray):
-    """What `CudaNewton` uses of a CuPy array."""
+    """What `CudaSolver` uses of a CuPy array."""
 
     def set(self, host):
         assert (host.shape, host.dtype) == (self.shape, self.dtype)
@@ -44,24 +44,23 @@ def simulate_gpu():
 
 
 def replay_agrees(path):
-    reference = check.replay(path, check.CpuNewton, 1)
+    reference = check.replay(path, check.solver_on("cpu"), 1)
     simulate_gpu()
-    from contactsim.cuda.newton import CudaNewton
-
-    return check.compare(reference, check.replay(path, CudaNewton, 1))[2]
+    return check.compare(reference, check.replay(path, check.solver_on("cuda"), 1))[2]
 
 
-def steps_agree():
+def steps_agree(method):
     """A cube that starts in overlap, so that the projection's solver runs too."""
     cube = {"box": [0.1] * 3, "position": [0, 0, 0.0497], "velocity": [0.1, 0, 0]}
     scene = {"ground": {"friction": 0.3}, "bodies": {"cube": cube}}
-    on_cpu = Simulation(scene)
+    on_cpu = Simulation(scene, "cpu", method)
     simulate_gpu()
-    on_gpu = Simulation(scene, device="cuda")
+    on_gpu = Simulation(scene, "cuda", method)
     on_cpu.step(3)
     on_gpu.step(3)
     return np.allclose(on_cpu.bodies["cube"].position, on_gpu.bodies["cube"].position, 0, 1e-9)
 
 
 if __name__ == "__main__":
-    print(steps_agree() if sys.argv[1] == "steps" else replay_agrees(Path(sys.argv[1])))
+    given = sys.argv[1]
+    print(replay_agrees(Path(given)) if given.endswith(".npz") else steps_agree(given))

@@ -1,6 +1,7 @@
 """All of the GPU path that can be checked without a GPU."""
 
 import importlib.util
+import re
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from scenes import DATA
 from contactsim import SceneError
 from contactsim.cuda.check import compare, replay
 from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
+from contactsim.solvers.methods import METHODS
 from contactsim.solvers.newton.cpu import SOLVE, CpuNewton
 from contactsim.solvers.newton.workspace import system_of
 from contactsim.solvers.saved import load_problem, save_problem
@@ -32,12 +34,13 @@ def python(*arguments):
 def test_every_kernel_compiles_to_ptx(compiled, tmp_path):
     python("compile_ptx.py", tmp_path)
     sources = (DATA.parents[1] / "contactsim").rglob("*.py")
-    assert len(list(tmp_path.glob("*.ptx"))) == sum(
-        path.read_text().count("= Kernel(") for path in sources
-    )
-    solver = (tmp_path / "newton_block.ptx").read_text()
-    for sign_of_lanes in ("%tid.x", "%ntid.x", "bar.sync", ".shared"):
-        assert sign_of_lanes in solver
+    on_cpu_only = sum(not method.lanes for method in METHODS.values())
+    kernels = sum(len(re.findall(r"[ (]Kernel\(\w+\)", path.read_text())) for path in sources)
+    assert len(list(tmp_path.glob("*.ptx"))) == kernels - on_cpu_only
+    for name in ("newton", "macklin", "ccp"):
+        solver = (tmp_path / f"{name}_solver.ptx").read_text()
+        for sign_of_lanes in ("%tid.x", "%ntid.x", "bar.sync", ".shared"):
+            assert sign_of_lanes in solver
 
 
 @needs_compiler
@@ -47,8 +50,12 @@ def test_concurrent_lanes_agree_with_one(compiled, name):
 
 
 @needs_compiler
-def test_simulation_steps_through_the_launch_code(compiled):
-    assert python("simulate_cuda.py", "steps") == "True\n"
+@pytest.mark.parametrize(
+    "method",
+    ["newton", "macklin:max_iterations=2,linear_iterations=3", "ccp:sweep=jacobi,max_iterations=9"],
+)
+def test_simulation_steps_through_the_launch_code(compiled, method):
+    assert python("simulate_cuda.py", method) == "True\n"
 
 
 class OneLaneOfTheGpu(CpuNewton):
@@ -73,7 +80,7 @@ def test_replay_needs_no_robot_library(compiled):
         "-c",
         "import sys; sys.modules.update(dict.fromkeys(['pinocchio', 'pydantic', 'rclpy', 'rich']));"
         "from contactsim.cuda import check;"
-        f"assert check.replay({str(PROBLEMS[0])!r}, check.CpuNewton, 1).report.converged",
+        f"assert check.replay({str(PROBLEMS[0])!r}, check.solver_on('cpu'), 1).report.converged",
     )
 
 

@@ -7,7 +7,7 @@ import yaml
 from scenes import DATA
 
 from contactsim import Simulation
-from contactsim.scene import schema
+from contactsim.scene import schema, solver
 
 ROOT = DATA.parents[1]
 
@@ -32,3 +32,9 @@ def test_every_scene_key_is_in_the_reference():
     page = (ROOT / "docs/scenes.md").read_text("utf-8")
     sections = [kind for kind in vars(schema).values() if hasattr(kind, "model_fields")]
     assert [key for kind in sections for key in kind.model_fields if f"`{key}`" not in page] == []
+
+
+def test_every_option_of_a_method_is_in_the_manual():
+    page = (ROOT / "docs/methods.md").read_text("utf-8")
+    keys = [key for kind in solver.SECTIONS.values() for key in kind.model_fields]
+    assert [key for key in keys if f"`{key}`" not in page] == []

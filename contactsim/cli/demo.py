@@ -23,11 +23,14 @@ _LONGEST_SILENCE = 300.0  # s; a GPU's first step compiles too
 _POLL = 0.1  # s
 
 
-def run_demo(device: str | None, mode: str, view: bool = False, record: str = "") -> int:
+def run_demo(
+    device: str | None, mode: str, view: bool = False, record: str = "", method: str = ""
+) -> int:
     """Returns the exit status."""
     stay_off_the_network()
     namespace, scene = f"/demo_{os.getpid()}", str(bundled_scenes()["tomato"])
     options = ["--mode", mode, "--device", device or "", "--record", record, *["--view"] * view]
+    options += ["--method", method]
     with _node_process([scene, *options], namespace) as node, weighing_client(namespace) as client:
         deadline = time.monotonic() + _LONGEST_START
         while not client.connected:

@@ -23,6 +23,13 @@ Scene = Annotated[
     str, typer.Argument(help="A scene file, a URDF or xacro, or a bundled scene's name.")
 ]
 Device = Annotated[str | None, typer.Option(help="cpu or cuda. By default, the scene's.")]
+Method = Annotated[
+    str,
+    typer.Option(
+        help="newton, macklin, todorov, lcp, ccp or penalty, with any options as in "
+        "ccp:omega=0.5,sweep=jacobi. By default, the scene's."
+    ),
+]
 View = Annotated[
     bool, typer.Option("--view", help="Serve a live view to a browser on this machine.")
 ]
@@ -39,12 +46,15 @@ def demo(
     ] = "",
     view: View = False,
     record: Record = "",
+    method: Method = "",
 ) -> None:
     """Start the ROS 2 node, and have an arm pick up a soft tomato and weigh it."""
     _require_ros()
     from contactsim.cli.demo import run_demo
 
-    raise typer.Exit(run_demo(device, mode or ("realtime" if view else "fast"), view, record))
+    raise typer.Exit(
+        run_demo(device, mode or ("realtime" if view else "fast"), view, record, method)
+    )
 
 
 @app.command()
@@ -75,6 +85,7 @@ def node(
         str, typer.Option(help="Robots, as a,b, that a tick waits for.")
     ] = "",
     joy_mapping: Annotated[str, typer.Option(help="A file like config/teleop/joy.yaml.")] = "",
+    method: Method = "",
 ) -> None:
     """Run a scene as a ROS 2 node. Anything from --ros-args on goes to ROS."""
     given = {**locals(), "device": device or ""}
@@ -101,13 +112,14 @@ def run(
             help="Write the soft bodies to this new folder, for ParaView.", metavar="FOLDER"
         ),
     ] = "",
+    method: Method = "",
 ) -> None:
     """Simulate a scene without ROS, and print where things end up."""
     from contactsim.cli.run import run_scene
 
     if duration is None and view:
         duration = _FOR_EVER
-    run_scene(scene, duration, device, view, view_port, record, vtk)
+    run_scene(scene, duration, device, view, view_port, record, vtk, method)
 
 
 @app.command()
@@ -137,6 +149,41 @@ def plot(
     from contactsim.cli.plot import plot_recording
 
     plot_recording(recording, output, only)
+
+
+@app.command()
+def compare(
+    scene: Scene,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="Once for each, as for run. By default, all that can take the scene."),
+    ] = None,
+    duration: Annotated[
+        float | None, typer.Option(help="Seconds to simulate: the script's, or 1.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A PNG, SVG or PDF file; else SCENE_methods.png."),
+    ] = None,
+) -> None:
+    """Run a scene under several methods, print their figures, and draw how they converge."""
+    from contactsim.cli.compare import compare_methods
+
+    compare_methods(scene, method or [], duration, output)
+
+
+@app.command()
+def solve(
+    file: Annotated[Path, typer.Argument(help="A saved problem (.npz), or one of FCLIB (.hdf5).")],
+    method: Annotated[
+        str, typer.Option(help="As for run; newton:tolerance=1e-10 asks for more.")
+    ] = "newton",
+    device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
+) -> None:
+    """Solve one step's problem. Exits with 1 if it does not converge."""
+    from contactsim.cli.solve import solve_file
+
+    raise typer.Exit(0 if solve_file(file, method, device) else 1)
 
 
 @app.command()

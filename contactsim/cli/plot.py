@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from contactsim.cli.figures import save_figure
 from contactsim.errors import SceneError
 from contactsim.recording.reader import Recording, read_recording
 
@@ -23,11 +24,7 @@ def plot_recording(path: Path, output: Path | None, only: str) -> None:
         raise SceneError(f"{path}: no line's label has {only!r} in it")
     output = output or path.resolve().with_name(f"{path.resolve().name}.png")
     with matplotlib.rc_context({"text.parse_math": False}):
-        try:
-            _draw(panels).savefig(output, dpi=110)
-        except (OSError, ValueError) as error:
-            raise SceneError(f"cannot write {output}: {error}") from None
-    print(f"Wrote {output}")
+        save_figure(_draw(panels), output)
 
 
 def _panels(recording: Recording) -> dict[str, Iterator[Line]]:

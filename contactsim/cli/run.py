@@ -13,6 +13,7 @@ from contactsim.live.loop import Loop
 from contactsim.live.options import Options
 from contactsim.recording.paraview import VtkSeries
 from contactsim.scene.load import load_scene
+from contactsim.simulation import Simulation
 
 
 def run_scene(
@@ -23,10 +24,10 @@ def run_scene(
     view_port: int = 8080,
     record: str = "",
     vtk: str = "",
+    method: str = "",
 ) -> None:
     """With a view, in real time. Ctrl-C and SIGTERM end it early."""
-    if duration is not None and not 0 <= duration < math.inf:
-        raise SceneError(f"--duration must be a number of seconds, not {duration}")
+    check_duration(duration)
     options = Options(
         scene,
         device or "",
@@ -34,10 +35,10 @@ def run_scene(
         view=view,
         view_port=view_port,
         record=record,
+        method=method,
     )
     loop, console = Loop(load_scene(scene), options), Console(stderr=True)
-    duration = (loop.sim.script_duration or 1.0) if duration is None else duration
-    steps = round(duration / loop.sim.timestep)
+    steps = count_steps(loop.sim, duration)
     with (
         contextlib.closing(loop),
         contextlib.closing(VtkSeries(loop.sim, vtk)) if vtk else contextlib.nullcontext() as series,
@@ -56,6 +57,16 @@ def run_scene(
         loop.run(done)
         seconds = time.monotonic() - loop.started
     _report(loop, seconds)
+
+
+def check_duration(duration: float | None) -> None:
+    if duration is not None and not 0 <= duration < math.inf:
+        raise SceneError(f"--duration must be a number of seconds, not {duration}")
+
+
+def count_steps(sim: Simulation, duration: float | None) -> int:
+    """By default those of the script, or of 1 s."""
+    return round(((sim.script_duration or 1.0) if duration is None else duration) / sim.timestep)
 
 
 def _report(loop: Loop, seconds: float) -> None:

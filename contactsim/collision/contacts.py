@@ -96,11 +96,11 @@ def inherit(previous: ContactList, current: ContactList) -> None:
         old = previous.items[i]
         if dot(vec(old.impulse), vec(old.normal)) <= 0.0:
             continue
-        while first < count and _pair_key(current.items[first]) < _pair_key(old):
+        while first < count and pair_key(current.items[first]) < pair_key(old):
             first += 1
         expected, nearest, least = vec(old.point) + vec(old.travel), -1, math.inf
         for j in range(first, count):
-            if _pair_key(current.items[j]) != _pair_key(old):
+            if pair_key(current.items[j]) != pair_key(old):
                 break
             offset = vec(current.items[j].point) - expected
             turned = (vec(current.items[j].normal) - vec(old.normal)) * _SEAM
@@ -113,5 +113,5 @@ def inherit(previous: ContactList, current: ContactList) -> None:
 
 
 @inlined
-def _pair_key(contact: Record) -> int:
+def pair_key(contact: Record) -> int:
     return (contact.shape_a << 32) + contact.shape_b

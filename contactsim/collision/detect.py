@@ -1,6 +1,7 @@
 """Finds every contact that could close within the step, so that nothing tunnels."""
 
 from contactsim.collision.bounds import bound, bounds_meet, is_beside
+from contactsim.collision.broad import build_tree, find_neighbours
 from contactsim.collision.contacts import ContactList, Pair, append, inherit, may_close
 from contactsim.collision.distance import contact_plane, separation
 from contactsim.collision.geometry import Geometry, Scratch
@@ -30,10 +31,12 @@ def collision_detection(
     for i in range(len(scratch.refitted)):
         scratch.refitted[i] = False
     out.used[0] = 0
+    build_tree(shapes, scratch.tree)
     for i in range(len(shapes)):
-        for j in range(i, len(shapes)):
+        for j in scratch.tree.found[: find_neighbours(shapes, scratch.tree, i)]:
             a, b = shapes[i], shapes[j]
-            if not (geometry.allowed[a.part, b.part] and bounds_meet(a, b)):
+            as_one = a.frame == b.frame and a.kind != SOFT
+            if as_one or not geometry.allowed[geometry.group[a.part], geometry.group[b.part]]:
                 continue
             pair = Pair(i, j, slack[i] + slack[j], timestep)
             if b.kind == SOFT:

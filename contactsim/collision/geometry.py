@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from contactsim.collision.broad import Tree, make_tree
 from contactsim.collision.difference import Difference, make_difference
 from contactsim.collision.patch import Patch, make_patch
 from contactsim.collision.shapes import POLYTOPE, SHAPE, Hulls, Surfaces
@@ -23,7 +24,8 @@ PROBE = np.dtype(
 class Geometry(NamedTuple):
     shapes: Array  # of SHAPE: soft bodies, then rigid shapes, then the ground
     pieces: Array  # of SHAPE: those of the compounds
-    allowed: Array  # (parts, parts), which may collide
+    group: Array  # (parts,): 0 for all plain objects; the rest have one each, counted from 1
+    allowed: Array  # (groups, groups), which may collide
     hulls: Hulls
     surfaces: Surfaces
 
@@ -33,6 +35,7 @@ class Geometry(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    tree: Tree
     difference: Difference
     patch: Patch
     feature: Array  # (1,) of SHAPE: the soft feature at hand, as a polytope
@@ -41,9 +44,10 @@ class Scratch(NamedTuple):
     refitted: Array  # (soft bodies,): whether those are up to date
 
 
-def make_scratch(surfaces: Surfaces) -> Scratch:
+def make_scratch(geometry: Geometry) -> Scratch:
+    surfaces, tree = geometry.surfaces, make_tree(len(geometry.shapes))
     feature = np.zeros(1, SHAPE)
     feature["kind"], feature["rotation"] = POLYTOPE, np.eye(3)
     probes, bounds = np.zeros(len(surfaces.held), PROBE), np.zeros(len(surfaces.branches), BOUND)
     refitted = np.zeros(len(surfaces.roots), bool)
-    return Scratch(make_difference(), make_patch(), feature, probes, bounds, refitted)
+    return Scratch(tree, make_difference(), make_patch(), feature, probes, bounds, refitted)

@@ -8,10 +8,6 @@ from numba import cuda, float64
 from contactsim.numerics import clock
 from contactsim.numerics import lanes as one_lane
 from contactsim.numerics.compiler import PORTABLE, compiled
-from contactsim.numerics.inverse import Inverse
-from contactsim.solvers.newton.kernel import newton_solver
-from contactsim.solvers.newton.workspace import Settings, Workspace
-from contactsim.solvers.problem import Problem
 
 LANES = 256  # a power of two; at this size a block launches however many registers a thread uses
 
@@ -64,9 +60,13 @@ BODIES: dict[Callable[..., Any], Callable[..., Any]] = {
 } | {clock.now: now}
 
 
-def newton_block(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
-    """What is launched."""
-    newton_solver(problem, work, factor, settings)
+def launched(solver: Callable[..., None]) -> Callable[..., None]:
+    """What is launched to run a method's kernel."""
+
+    def solver_block(arguments: tuple[Any, ...]) -> None:
+        solver(*arguments)
+
+    return solver_block
 
 
 def make_portable() -> None:

@@ -16,11 +16,11 @@ import numpy as np
 from contactsim.cuda.gpu import require_gpu
 from contactsim.errors import DeviceError, SceneError
 from contactsim.numerics.compiler import Array
-from contactsim.solvers.newton.cpu import CpuNewton
-from contactsim.solvers.newton.workspace import Settings, default_settings
+from contactsim.solvers.methods import METHODS
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.saved import load_problem
 from contactsim.solvers.solver import Solver
+from contactsim.solvers.stopping import Settings, default_settings
 
 _VELOCITY_TOLERANCES = 10  # the two may differ by so many times the solver's tolerance
 _FORCE_SHARE = 1e-3
@@ -32,6 +32,15 @@ class Replay(NamedTuple):
     net_impulse: Array  # Jᵀ p: unlike p, it is unique where contacts are redundant
     tolerance: float
     seconds: float
+
+
+def solver_on(device: str, name: str = "newton") -> Callable[[Problem, Settings], Solver]:
+    method, options = METHODS[name], METHODS[name].options()
+    if device == "cpu":
+        return lambda problem, settings: method.cpu_solver(problem, settings, options)
+    from contactsim.cuda.solver import CudaSolver
+
+    return lambda problem, settings: CudaSolver(problem, settings, method, options)
 
 
 def replay(path: Path, make_solver: Callable[[Problem, Settings], Solver], repeats: int) -> Replay:
@@ -61,12 +70,10 @@ def compare(cpu: Replay, other: Replay) -> tuple[float, float, bool]:
 
 def main(paths: list[Path], repeats: int = 5) -> int:
     print(f"GPU: {require_gpu()}. Times include the copies to and from it.", flush=True)
-    from contactsim.cuda.newton import CudaNewton
-
     print("problem              Δv, m/s    Δforce  iterations   CPU, ms   GPU, ms")
     failures = 0
     for path in paths:
-        cpu, gpu = replay(path, CpuNewton, repeats), replay(path, CudaNewton, repeats)
+        cpu, gpu = (replay(path, solver_on(device), repeats) for device in ("cpu", "cuda"))
         velocity, force, agrees = compare(cpu, gpu)
         failures += not agrees
         print(

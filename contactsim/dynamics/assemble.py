@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse
 
 from contactsim.collision.contacts import ContactList
-from contactsim.dynamics.contact_rows import add_contact_row, contact_axes
+from contactsim.dynamics.contact_rows import add_contact_row, add_site, contact_axes
 from contactsim.dynamics.inertia import Midpoint, add_body, add_robots
 from contactsim.dynamics.joint_rows import add_joint_rows
 from contactsim.dynamics.loads import add_loads
@@ -24,7 +24,7 @@ from contactsim.numerics.compiler import Array, Kernel
 from contactsim.numerics.small import Vec3, load, store, vec
 from contactsim.numerics.sparse import BlockMatrix, empty_matrix, matrix_on, transpose_into
 from contactsim.numerics.vectors import copy, mix
-from contactsim.solvers.problem import Problem, make_laws
+from contactsim.solvers.problem import Problem, make_laws, make_sites
 
 
 def make_problem(
@@ -49,6 +49,7 @@ def make_problem(
         velocity=np.zeros((n, 3)),
         impulse=np.zeros((capacity, 3)),
         pressure=state.pressure,
+        sites=make_sites(capacity),
     )
 
 
@@ -104,6 +105,7 @@ def problem_assembly(
         add_contact_row(
             contact, shapes, mechanism, motion.axes, row, problem.jacobian, problem.laws
         )
+        add_site(contact, row, problem.sites)
         store(problem.impulse, row, contact_axes(contact) @ vec(contact.impulse))
     problem.used[0] = first + contacts.used[0]
     transpose_into(problem.jacobian, problem.used[0], problem.transpose)

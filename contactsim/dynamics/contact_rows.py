@@ -2,7 +2,7 @@
 
 import math
 
-from contactsim.collision.contacts import TOUCHING
+from contactsim.collision.contacts import TOUCHING, pair_key
 from contactsim.collision.shapes import SOFT, acceleration_at, velocity_at
 from contactsim.dynamics.chains import add_chain
 from contactsim.dynamics.tables import Mechanism
@@ -22,7 +22,7 @@ from contactsim.numerics.small import (
     vec,
 )
 from contactsim.numerics.sparse import BlockMatrix
-from contactsim.solvers.problem import CONTACT, Laws
+from contactsim.solvers.problem import CONTACT, Laws, Sites
 
 _CARRIED = 0.1  # the most relative speed, as a share of the speed, at which two sides move as one
 
@@ -43,7 +43,7 @@ def add_contact_row(
     jacobian: BlockMatrix,
     laws: Laws,
 ) -> None:
-    """A contact may close its gap, and no more. Overlap is left to `projection`."""
+    """A contact may close its gap, and no more. Overlap is stated apart, as its error."""
     a, b = shapes[contact.shape_a], shapes[contact.shape_b]
     basis, point, entry = contact_axes(contact), vec(contact.point), jacobian.start[row]
     slot_a, slot_b = mechanism.last_slot[a.frame], mechanism.last_slot[b.frame]
@@ -66,6 +66,14 @@ def add_contact_row(
     put(contact.curvature, _curvature(contact, a, b, first_body, mechanism.timestep))
     store(laws.bias, row, Vec3(bias, 0.0, 0.0) + basis @ vec(contact.curvature))
     store(laws.compliance, row, ZERO)
+    store(laws.error, row, Vec3(min(contact.gap + TOUCHING, 0.0), 0.0, 0.0))
+
+
+@inlined
+def add_site(contact: Record, row: int, sites: Sites) -> None:
+    sites.pair[row], sites.approach[row] = pair_key(contact), contact.approach
+    store(sites.point, row, vec(contact.point))
+    store(sites.normal, row, vec(contact.normal))
 
 
 @inlined

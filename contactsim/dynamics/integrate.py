@@ -9,7 +9,7 @@ from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inline
 from contactsim.numerics.rotations import rotation_matrix, turn
 from contactsim.numerics.small import Vec3, combine, dot, load, norm, put, store, vec
 from contactsim.numerics.sparse import row_times
-from contactsim.numerics.vectors import copy, mix
+from contactsim.numerics.vectors import clear, copy, mix
 from contactsim.solvers.problem import Problem
 
 _SLOWEST_BOUNCE = 0.01  # m/s, beside what gravity adds in two steps
@@ -26,7 +26,7 @@ def integration(
     correction: Array,
     state: State,
 ) -> None:
-    """`correction` is used up as scratch."""
+    """`correction` is used up, and left zero."""
     h, velocity = mechanism.timestep, problem.velocity
     _remember(mechanism, state.coordinates, terms.velocity, velocity, frames, state.before)
     spend_loads(h, frames, state.loads)
@@ -36,6 +36,7 @@ def integration(
         )
     mix(1.0, velocity, 1.0, correction, correction)
     displacement(mechanism, correction, state)
+    clear(correction)
 
     first = len(state.joint_impulse)
     slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))

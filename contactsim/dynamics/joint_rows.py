@@ -44,11 +44,22 @@ def add_joint_rows(mechanism: Mechanism, state: State, jacobian: BlockMatrix, la
         jacobian.start[row + 1] = entry
         friction = Row(0.0, 0.0, -h * joint.friction, h * joint.friction)
         _set_rows(laws, row, drive, friction, Row(0.0, 0.0, -bound, bound))
+        store(laws.error, row, Vec3(0.0, 0.0, _looseness(joint, mechanism, state.coordinates)))
 
         jacobian.start[row + 2] = _add_entry(entry, slot, Vec3(1.0, -1.0, 1.0), jacobian)
         below, above = limit_gaps(joint, q)
         lower = Row(max(below, 0.0) / h, 0.0, 0.0, math.inf)
         _set_rows(laws, row + 1, lower, Row(max(above, 0.0) / h, 0.0, 0.0, math.inf), governor)
+        store(laws.error, row + 1, Vec3(min(below, 0.0), min(above, 0.0), 0.0))
+
+
+@inlined
+def _looseness(joint: Record, mechanism: Mechanism, coordinates: Array) -> float:
+    """How far a joint is from where its leader would have it."""
+    if joint.leader < 0:
+        return 0.0
+    target = joint.multiplier * coordinates[mechanism.joints[joint.leader].coordinate]
+    return coordinates[joint.coordinate] - target - joint.offset
 
 
 @inlined

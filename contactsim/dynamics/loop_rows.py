@@ -60,6 +60,7 @@ def add_loop_rows(mechanism: Mechanism, motion: Motion, jacobian: BlockMatrix, l
         bound = _bound(jacobian, row) if loop.weld or not angular else ZERO
         laws.kind[row] = BOX
         store(laws.bias, row, basis @ curving * (0.5 * mechanism.timestep))
+        store(laws.error, row, basis @ loop_error(loop, angular, motion.frames))
         store(laws.lower, row, -bound)
         store(laws.upper, row, bound)
 
@@ -85,7 +86,7 @@ def loop_axes(loop: Record, frames: Array) -> Mat3:
     return transpose(mat(frames[loop.frames[0]].rotation) @ mat(loop.rotations[0]))
 
 
-@inlined
+@compiled
 def loop_error(loop: Record, angular: bool, frames: Array) -> Vec3:
     """How far A's anchor is from B's, in m or rad, in world axes."""
     a, b = frames[loop.frames[0]], frames[loop.frames[1]]

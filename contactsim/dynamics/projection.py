@@ -19,8 +19,8 @@ from contactsim.numerics.compiler import Array, Kernel, inlined
 from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load, store, vec
 from contactsim.numerics.sparse import diagonal_of, row_times
 from contactsim.numerics.vectors import clear
-from contactsim.solvers.newton.residuals import mobility
 from contactsim.solvers.problem import Problem, make_laws
+from contactsim.solvers.residuals import mobility
 
 _NEGLIGIBLE = TOUCHING / 2  # m or rad: less than this is left alone
 _CLOSED = 1e-7  # m or rad: likewise, for a loop
@@ -49,10 +49,8 @@ def projection_assembly(
     h, laws, worst = mechanism.timestep, out.laws, 0.0
     for j in range(len(mechanism.joints)):
         joint, row = mechanism.joints[j], ROWS_PER_JOINT * j
-        q, loose, bound = state.coordinates[joint.coordinate], 0.0, 0.0
-        if joint.leader >= 0:
-            target = joint.multiplier * state.coordinates[mechanism.joints[joint.leader].coordinate]
-            loose, bound = q - target - joint.offset, math.inf
+        q, loose = state.coordinates[joint.coordinate], step.laws.error[row, 2]
+        bound = step.laws.upper[row, 2]
         store(laws.bias, row, Vec3(0.0, 0.0, min(max(loose / h, -_JOINT_RATE), _JOINT_RATE)))
         store(laws.lower, row, Vec3(0.0, 0.0, -bound))
         store(laws.upper, row, Vec3(0.0, 0.0, bound))

@@ -4,6 +4,8 @@ Detection extrapolates the velocities from before the solve, give or take each s
 the solve changed a velocity by more, as a blow does, the step is done again with more slack.
 """
 
+import numpy as np
+
 from contactsim.collision.shapes import SOFT
 from contactsim.dynamics.kinematics import twist
 from contactsim.dynamics.tables import Mechanism, Motion, State
@@ -15,20 +17,35 @@ _FADING = 0.7  # the share of its slack that a shape keeps from step to step
 
 
 def slack_check(
-    mechanism: Mechanism, state: State, motion: Motion, shapes: Array, solved: Array
+    mechanism: Mechanism, state: State, motion: Motion, shapes: Array, solved: Array, lift: float
 ) -> bool:
-    """Update `state.slack`. Returns whether it was enough for the `solved` velocities."""
+    """Update `state.slack`. Returns whether it was enough for the `solved` velocities.
+
+    Under a convex method, a contact acts across a gap of up to `lift` times its sliding in a step.
+    """
     h, enough = mechanism.timestep, True
     least = least_slack(h, Vec3(*mechanism.gravity))
     for i in range(len(shapes)):
         if shapes[i].kind == SOFT or mechanism.last_slot[shapes[i].frame] >= 0:
             stray = h * _speed_change(shapes[i], mechanism, motion.axes, state.velocity, solved)
+            stray += lift * h * (norm(vec(shapes[i].velocity)) + _rim_speed(shapes[i]))
             enough = enough and stray <= state.slack[i]
             state.slack[i] = max(least, 1.5 * stray, _FADING * state.slack[i])
     return enough
 
 
 CHECK_SLACK = Kernel(slack_check)
+
+
+def largest_friction(shapes: Array) -> float:
+    """That any contact can have. Between two shapes that state none, it is 1."""
+    stated = shapes["friction"][np.isfinite(shapes["friction"])]
+    return float(stated.max(initial=len(shapes) - len(stated) > 1))
+
+
+@inlined
+def _rim_speed(shape: Record) -> float:
+    return norm(vec(shape.spin)) * (shape.extent + shape.radius)
 
 
 @inlined

@@ -85,6 +85,13 @@ def warp_stiffness(elements: Elements, e: int, i: int, j: int, h: float, strain:
 
 
 @inlined
+def warp_moduli(elements: Elements, e: int, h: float, strain: Strain) -> tuple[float, float]:
+    """k (1 + 2 H w) and c, in Pa."""
+    k, c = _moduli(elements, e, h)
+    return k * _hardness(elements, e, strain), c
+
+
+@inlined
 def _moduli(elements: Elements, e: int, h: float) -> tuple[float, float]:
     """k and c, in Pa."""
     mu, lam, damping = load(elements.material, e)

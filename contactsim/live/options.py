@@ -32,6 +32,7 @@ class Options:
     lockstep_robots: str = ""  # those that must all have sent a command, between commas
     robot_description: str = ""
     joy_mapping: str = ""
+    method: str = ""
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
@@ -54,7 +55,8 @@ class Options:
             check_unused(self.record)
 
     def applied_to(self, loaded: LoadedScene) -> LoadedScene:
-        """With the time budget. Lock-step has none, since it would make runs differ."""
+        """With the method and time budget. Lock-step has no budget: it would make runs differ."""
+        loaded = loaded.with_method(self.method)
         budget = (
             None if self.mode == "lockstep" else self.time_budget or loaded.scene.solver.time_budget
         )

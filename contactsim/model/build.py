@@ -1,5 +1,6 @@
 """Puts robots, rigid bodies and soft bodies together into a `Model`."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -60,8 +61,8 @@ def rebuild_model(old: Model, loaded: LoadedScene, state: State | None = None) -
     loops = {name: old.loops[name] for name in scene.loops}
     motion = old.start.coordinates, old.start.before.velocity
     model = _put_together(scene, robots, old.mechanism.joints, motion, bodies, soft, loops)
-    before, after = (slice(m.links_start, m.links_start + len(robots.links)) for m in (old, model))
-    model.geometry.allowed[after, after] = old.geometry.allowed[before, before]
+    before, after = (m.geometry.group[m.links_start :][: len(robots.links)] for m in (old, model))
+    model.geometry.allowed[np.ix_(after, after)] = old.geometry.allowed[np.ix_(before, before)]
     _ignore_collisions(model, strict=False)
     return model
 
@@ -122,7 +123,12 @@ def _put_together(
     parts = Named("name", {part.name: part for part in listed})
     pins = pin_table(((body.first, held) for body in soft for held in body.attachments), parts)
     mechanism = make_mechanism(scene, robots, joints, loop_table(loops, parts), pins, free, soft)
-    geometry = build_geometry(listed, soft, join_skins([body.skin for body in soft], starts, pins))
+    surfaces = join_skins([body.skin for body in soft], starts, pins)
+    pairs = [pair for robot in scene.robots.values() for pair in robot.ignore_collisions]
+    named = {*itertools.chain(*pairs, *(loop.parts for loop in loops.values()))}
+    choosy = np.array([part.name in named for part in listed], bool)
+    choosy[: len(soft) + len(robots.links)] = True
+    geometry = build_geometry(listed, soft, surfaces, choosy)
     return Model(
         scene=scene,
         parts=parts,
@@ -156,5 +162,5 @@ def _ignore_collisions(model: Model, strict: bool) -> None:
 
 
 def _ignore(model: Model, first: str, second: str) -> None:
-    ignored = np.outer(model.select(first), model.select(second))
-    model.geometry.allowed[ignored | ignored.T] = False
+    a, b = (model.geometry.group[model.select(name)] for name in (first, second))
+    model.geometry.allowed[np.ix_(a, b)] = model.geometry.allowed[np.ix_(b, a)] = False

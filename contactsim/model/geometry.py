@@ -1,5 +1,6 @@
 """The table of collision shapes, and of which parts may collide."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -21,9 +22,12 @@ _OFFSET = ["offset_rotation", "offset_position"]
 
 
 def build_geometry(
-    parts: Sequence[Part], soft_bodies: Sequence[SoftBody], surfaces: Surfaces
+    parts: Sequence[Part], soft_bodies: Sequence[SoftBody], surfaces: Surfaces, choosy: Array
 ) -> Geometry:
-    """`parts` start with the soft bodies', and end with the ground if there is one."""
+    """`parts` start with the soft bodies', and end with the ground if there is one.
+
+    `choosy` marks those that need a group of their own: all but the plain objects.
+    """
     hulls, shapes, pieces, features = HullTable(), [], list[Record](), 0
     for index, part in enumerate(parts):
         if index < len(soft_bodies):
@@ -37,9 +41,9 @@ def build_geometry(
             shapes.append(_new_shape(POLYTOPE, index, part))
             with within(part.name):
                 _describe_solid(solid, part.offset * solid.origin, hulls, pieces, shapes[-1])
-    allowed = _allowed_pairs(parts, len(soft_bodies))
+    allowed = _allowed_pairs([Part("any other"), *itertools.compress(parts, choosy)])
     tables = np.array(shapes, SHAPE), np.array(pieces, SHAPE)
-    return Geometry(*tables, allowed, hulls.finish(), surfaces)
+    return Geometry(*tables, np.cumsum(choosy) * choosy, allowed, hulls.finish(), surfaces)
 
 
 def _new_shape(kind: int, index: int, part: Part) -> Record:
@@ -84,11 +88,8 @@ def _enclose(points: Array, offset: pin.SE3, shape: Record) -> None:
     shape[_OFFSET] = offset.rotation, offset.translation
 
 
-def _allowed_pairs(parts: Sequence[Part], soft_count: int) -> np.ndarray:
-    """All but parts of one frame, and the two sides of a joint. A soft body can touch itself.
-
-    Links that fixed joints hold together count as one side.
-    """
+def _allowed_pairs(parts: Sequence[Part]) -> np.ndarray:
+    """All but the two sides of a joint. Links that fixed joints hold together count as one side."""
     index = {part.name: i for i, part in enumerate(parts)}
     frame, side = np.array([part.frame for part in parts]), np.arange(len(parts))
     parent_side = np.full(len(parts), -1)
@@ -100,5 +101,4 @@ def _allowed_pairs(parts: Sequence[Part], soft_count: int) -> np.ndarray:
             else:
                 parent_side[i] = side[parent]
     jointed = parent_side[:, None] == side
-    soft = np.arange(len(parts)) < soft_count
-    return ((frame[:, None] != frame) | soft[:, None] | soft) & ~jointed & ~jointed.T
+    return ~jointed & ~jointed.T

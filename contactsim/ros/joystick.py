@@ -11,7 +11,8 @@ from contactsim.errors import Named, SceneError, within
 from contactsim.ros.link import Link
 from contactsim.scene.assets import find_file
 from contactsim.scene.load import read_file, validate
-from contactsim.scene.schema import Number, Section, Share
+from contactsim.scene.schema import Share
+from contactsim.scene.section import Number, Section
 
 DEFAULT_MAPPING = "package://contactsim/config/teleop/joy.yaml"
 Direction = Literal["x", "y", "z", "roll", "pitch", "yaw"]

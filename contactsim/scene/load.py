@@ -12,7 +12,10 @@ import yaml
 
 from contactsim.errors import SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file, share_folder
-from contactsim.scene.schema import Scene, Section
+from contactsim.scene.schema import Scene
+from contactsim.scene.section import Section
+from contactsim.scene.solver import Solver
+from contactsim.solvers.methods import METHODS
 
 Checked = TypeVar("Checked", bound=Section)
 _OBJECTS = ("bodies", "soft_bodies")
@@ -46,6 +49,25 @@ class LoadedScene:
         }
         update["loops"] = {k: loop for k, loop in old.loops.items() if name not in loop.parts}
         return replace(self, scene=old.model_copy(update=update))
+
+    def with_method(self, method: str | None) -> "LoadedScene":
+        solver = choose_method(self.scene.solver, method) if method else self.scene.solver
+        return replace(self, scene=self.scene.model_copy(update={"solver": solver}))
+
+
+def choose_method(solver: Solver, text: str) -> Solver:
+    """With the method of a text like "ccp", or "ccp:omega=0.5,max_iterations=200"."""
+    name, _, listed = (part.strip() for part in text.partition(":"))
+    data: dict[str, Any] = solver.model_dump(exclude_unset=True) | {"method": name}
+    METHODS[name]
+    for item in filter(str.strip, listed.split(",")):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals:
+            raise SceneError(f"method {name}: expected key=value, not {item!r}")
+        common = key in ("tolerance", "max_iterations", "time_budget")
+        (data if common else data.setdefault(name, {}))[key] = value
+    with within("method"):
+        return validate(Solver, data)
 
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | LoadedScene

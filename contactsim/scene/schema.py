@@ -1,22 +1,14 @@
 """The scene file's keys, types and defaults. SI units, z up."""
 
+from collections import Counter
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from contactsim.errors import UnknownNameError
+from contactsim.scene.section import NO_TRUTH_VALUE, NonNegative, Number, Positive, Section
+from contactsim.scene.solver import Solver
 
-
-def _refuse_truth_values(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"expected a number, not {str(value).lower()}")
-    return value
-
-
-Number = Annotated[float, Field(ge=-1e15, le=1e15), BeforeValidator(_refuse_truth_values)]
-Positive = Annotated[float, Field(gt=0, le=1e15), BeforeValidator(_refuse_truth_values)]
-NonNegative = Annotated[float, Field(ge=0, le=1e15), BeforeValidator(_refuse_truth_values)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Triple = tuple[Number, Number, Number]
 Sizes = tuple[Positive, Positive, Positive]
@@ -26,7 +18,6 @@ Delay = Annotated[Number, Field(ge=0, le=60)]
 LARGEST_COMMAND = 1e12
 Level = Annotated[Number, Field(ge=-LARGEST_COMMAND, le=LARGEST_COMMAND)]
 Seed = Annotated[int, Field(ge=0)]
-Device = Literal["cpu", "cuda"]
 ORIGIN = (0.0, 0.0, 0.0)
 
 
@@ -37,29 +28,6 @@ def _check_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_check_name)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _check_keys(cls, data: Any) -> Any:
-        """Unknown keys are errors, and None means the default."""
-        if not isinstance(data, dict):
-            return {} if data is None else data
-        for key in data:
-            if key not in cls.model_fields:
-                raise UnknownNameError("key", key, cls.model_fields)
-        return {key: value for key, value in data.items() if value is not None or key == "ground"}
-
-
-class Solver(Section):
-    method: Literal["newton"] = "newton"
-    device: Device = "cpu"
-    tolerance: Positive | None = None
-    max_iterations: Annotated[int, Field(ge=1, le=1_000_000)] = 100
-    time_budget: Positive | None = None
 
 
 class Surface(Section):
@@ -275,7 +243,7 @@ class Sensor(Signal):
     force_torque: str
 
 
-Count = Annotated[int, Field(ge=1, le=256), BeforeValidator(_refuse_truth_values)]
+Count = Annotated[int, Field(ge=1, le=256), NO_TRUTH_VALUE]
 
 
 class Tactile(Signal, Placed):
@@ -325,8 +293,7 @@ class Scene(Section):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        names = [*self.robots, *self.bodies, *self.soft_bodies]
-        for name in names:
-            if names.count(name) > 1:
+        for name, count in Counter([*self.robots, *self.bodies, *self.soft_bodies]).items():
+            if count > 1:
                 raise ValueError(f"two things are named {name!r}")
         return self

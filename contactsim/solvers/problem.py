@@ -30,6 +30,16 @@ class Laws(NamedTuple):
     compliance: Array  # (capacity, 3), 1/kg or 1/(kg m²); zero is rigid
     lower: Array  # (capacity, 3), N s or N m s, of a box
     upper: Array  # (capacity, 3)
+    error: Array  # (capacity, 3), m or rad: overlap (negative) and drift, which the bias leaves out
+
+
+class Sites(NamedTuple):
+    """Where each contact is, for methods that treat a pair's points together."""
+
+    pair: Array  # (capacity,): rising, and the same from step to step for two shapes
+    point: Array  # (capacity, 3), m
+    normal: Array  # (capacity, 3)
+    approach: Array  # (capacity,), m/s: the closing speed at the start of the step
 
 
 class Problem(NamedTuple):
@@ -46,6 +56,7 @@ class Problem(NamedTuple):
     velocity: Array  # (n, 3), v: a guess going in, the answer coming out
     impulse: Array  # (capacity, 3), p: likewise
     pressure: Array  # (e,), Pa, inside each element
+    sites: Sites
 
 
 class Report(NamedTuple):
@@ -57,5 +68,9 @@ class Report(NamedTuple):
 
 
 def make_laws(capacity: int) -> Laws:
-    bias, compliance, lower, upper = (np.zeros((capacity, 3)) for _ in range(4))
-    return Laws(np.zeros(capacity, int), np.zeros(capacity), bias, compliance, lower, upper)
+    return Laws(np.zeros(capacity, int), np.zeros(capacity), *np.zeros((5, capacity, 3)))
+
+
+def make_sites(capacity: int) -> Sites:
+    point, normal = np.zeros((2, capacity, 3))
+    return Sites(np.arange(capacity), point, normal, np.zeros(capacity))

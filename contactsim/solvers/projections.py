@@ -2,9 +2,10 @@
 
 import math
 
-from contactsim.numerics.compiler import inlined
-from contactsim.numerics.small import ONES, ZERO, Mat3, Vec3, diagonal, greatest, least, load
-from contactsim.solvers.problem import CONTACT, Laws
+from contactsim.numerics.compiler import compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.small import ONES, ZERO, Mat3, Vec3, diagonal, greatest, least, load, store
+from contactsim.solvers.problem import CONTACT, Laws, Problem
 
 
 @inlined
@@ -12,6 +13,14 @@ def project(laws: Laws, i: int, z: Vec3) -> Vec3:
     if laws.kind[i] == CONTACT:
         return _onto_cone(z, laws.friction[i])
     return least(greatest(z, load(laws.lower, i)), load(laws.upper, i))
+
+
+@compiled
+def project_all(problem: Problem) -> None:
+    """So that no force lies outside its cone or its bounds, however the solve ended."""
+    for i in range(lane(), problem.used[0], lanes()):
+        store(problem.impulse, i, project(problem.laws, i, load(problem.impulse, i)))
+    barrier()
 
 
 @inlined
@@ -56,3 +65,18 @@ def _cone_derivative(z: Vec3, friction: float) -> Mat3:
         Vec3(friction * ty, share * tz * tz, -share * ty * tz),
         Vec3(friction * tz, -share * ty * tz, share * ty * ty),
     )
+
+
+@inlined
+def nearest_on_cone(z: Vec3, friction: float) -> Vec3:
+    """The nearest point of the cone's surface."""
+    length = math.sqrt(z.y * z.y + z.z * z.z)
+    normal = max(z.x + friction * length, 0.0) / (1.0 + friction * friction)
+    share = friction * normal / length if length > 0.0 else 0.0
+    return Vec3(normal, z.y * share, z.z * share)
+
+
+@inlined
+def nearest_in_cone(z: Vec3, friction: float) -> Vec3:
+    inside = z.x >= 0.0 and z.y * z.y + z.z * z.z <= (friction * z.x) ** 2
+    return z if inside else nearest_on_cone(z, friction)

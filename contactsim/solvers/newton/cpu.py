@@ -1,19 +1,17 @@
 """Runs the Newton solver on one CPU core."""
 
 import copy
+from dataclasses import dataclass
 from typing import Any
 
 from contactsim.numerics.cholesky import plan_cholesky
 from contactsim.numerics.compiler import Kernel
+from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
+from contactsim.solvers.method import Method, Options
 from contactsim.solvers.newton.kernel import newton_solver
-from contactsim.solvers.newton.workspace import (
-    OUT_OF_ROOM,
-    Settings,
-    make_workspace,
-    read_report,
-    system_of,
-)
+from contactsim.solvers.newton.workspace import OUT_OF_ROOM, make_workspace, system_of
 from contactsim.solvers.problem import Problem, Report
+from contactsim.solvers.stopping import Settings, read_report
 
 SOLVE = Kernel(newton_solver)
 
@@ -49,3 +47,25 @@ class CpuNewton:
 
     def _bind(self) -> None:
         self._run = SOLVE.bind(self.problem, self.work, self.factor, self.settings)
+
+
+@dataclass(frozen=True)
+class NewtonOptions(Options):
+    """It has none."""
+
+    @property
+    def projects(self) -> bool:
+        return True
+
+
+NEWTON = Method(
+    NewtonOptions,
+    SOLVE,
+    lambda problem, _: make_workspace(problem),
+    soft_bodies=True,
+    lanes=True,
+    on_cpu=CpuNewton,
+    on_gpu=lambda problem, work: plan_conjugate_gradients(
+        system_of(problem, work), leading=problem.soft_start[0]
+    ),
+)

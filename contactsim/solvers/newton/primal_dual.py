@@ -27,11 +27,12 @@ from contactsim.numerics.vectors import mix
 from contactsim.solvers.newton.linear import find_step
 from contactsim.solvers.newton.progress import count_iteration, review
 from contactsim.solvers.newton.residuals import balance, evaluate
-from contactsim.solvers.newton.workspace import Rows, Settings, Workspace
+from contactsim.solvers.newton.workspace import Rows, Workspace
 from contactsim.solvers.problem import Laws, Problem
 from contactsim.solvers.projections import derivative, project
+from contactsim.solvers.stopping import Settings
 
-_LEAST_STIFFNESS, _CALM_STIFFNESS, _MOST_STIFFNESS = 1e3, 1e6, 1e8  # κ rises while steps succeed
+_LEAST_STIFFNESS, _CALM_STIFFNESS, _MOST_STIFFNESS = 1e2, 1e6, 1e8  # κ rises while steps succeed
 _SOFT_STIFFNESS = 3e2  # κ at soft bodies: a large or changing one would spoil the kept factor
 _RIGID_ACCURACY, _SOFT_ACCURACY = 1e-6, 1e-3  # of the linear solves
 _PATIENCE = 5  # iterations that may pass without halving the residual

@@ -2,25 +2,24 @@
 
 from typing import NamedTuple
 
-from contactsim.numerics.clock import now
 from contactsim.numerics.compiler import compiled, inlined
 from contactsim.numerics.inverse import Inverse
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import load, norm
 from contactsim.numerics.vectors import copy
 from contactsim.solvers.newton.linear import precondition
-from contactsim.solvers.newton.residuals import balance, drift, violation
-from contactsim.solvers.newton.workspace import (
-    DEADLINE,
+from contactsim.solvers.newton.residuals import balance, violation
+from contactsim.solvers.newton.workspace import Workspace
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.residuals import drift
+from contactsim.solvers.stopping import (
     ITERATIONS,
+    MOST_POLISHES,
     POLISHES,
     RESIDUAL,
     Settings,
-    Workspace,
+    is_spent,
 )
-from contactsim.solvers.problem import Problem
-
-_MOST_POLISHES = 5  # further iterations toward the sticking tolerance, which a pile may never reach
 
 
 class Progress(NamedTuple):
@@ -39,7 +38,7 @@ def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settin
     residual = max(
         imbalance, violated, drift(problem.mass, problem.soft_start, work.blocks.imbalance)
     )
-    holds = creep < settings.sticking_tolerance or work.notes[POLISHES] >= _MOST_POLISHES
+    holds = creep < settings.sticking_tolerance or work.notes[POLISHES] >= MOST_POLISHES
     settled = done > 0 and residual < settings.tolerance and holds
     if settled and len(problem.elements.volume) > 0:
         residual = max(residual, _remaining_step(problem, work, inverse))
@@ -54,8 +53,7 @@ def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settin
             work.notes[RESIDUAL] = residual
         copy(problem.velocity, len(problem.velocity), work.blocks.best)
         copy(problem.impulse, count, work.rows.best)
-    spent = done >= settings.max_iterations or (done > 0 and now() > work.notes[DEADLINE])
-    return Progress(imbalance, violated, residual, settled or spent)
+    return Progress(imbalance, violated, residual, settled or is_spent(work.notes, settings, done))
 
 
 @inlined

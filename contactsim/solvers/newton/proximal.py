@@ -4,8 +4,8 @@ With an anchor p0 and a stiffness R = κ/w, the impulse is a function of the vel
 
     p(u) = Proj(z),    z = (p0 - R u)/(1 + R c)
 
-Once momentum balances about as well as the laws hold, the anchor moves to p. At the fixed point the
-softness is gone, so κ sets the speed of convergence and never the answer.
+Once momentum balances about as well as the laws hold, the anchor moves to p. At the fixed point
+the softness is gone, so κ sets the speed of convergence and never the answer.
 """
 
 from contactsim.numerics.compiler import Array, compiled, inlined
@@ -17,13 +17,15 @@ from contactsim.numerics.vectors import copy, inner_product, mix
 from contactsim.solvers.newton.linear import find_step, precondition, smooth_product
 from contactsim.solvers.newton.progress import count_iteration, review
 from contactsim.solvers.newton.residuals import balance, evaluate
-from contactsim.solvers.newton.workspace import Rows, Settings, Workspace
+from contactsim.solvers.newton.workspace import Rows, Workspace
 from contactsim.solvers.problem import CONTACT, Laws, Problem
 from contactsim.solvers.projections import derivative, project
+from contactsim.solvers.stopping import Settings
 
 _FIRST_STIFFNESS, _MOST_STIFFNESS = 1e2, 1e10  # κ
 _TANGENT_SHARE = Vec3(1.0, 0.1, 0.1)  # of R, by row of a contact
 _RIGID_ACCURACY, _SOFT_ACCURACY = 1e-3, 1e-2  # of the linear solves
+_BALANCED, _MOST_STEPS = 3.0, 10  # the anchor moves at this imbalance to violation, or so late
 _FLAT = 0.01  # the line search ends where the slope is this share of its first value
 
 
@@ -39,16 +41,11 @@ def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings:
         progress = review(problem, work, factor, settings)
         if progress.finished:
             return
-        balanced = steps > 0 and progress.imbalance <= 3.0 * progress.violation
-        if balanced or steps >= 10:
-            if steps > 6:
-                kappa = max(kappa / 4.0, 1.0)
-            elif steps <= 2 and progress.violation > 0.1 * last_violation:
-                kappa = min(kappa * 4.0, _MOST_STIFFNESS)
-            if balanced:
-                copy(impulse, count, work.rows.anchor)
-                last_violation = progress.violation
-            steps = 0
+        balanced = steps > 0 and progress.imbalance <= _BALANCED * progress.violation
+        if balanced or steps >= _MOST_STEPS:
+            kappa = _next_stiffness(kappa, steps, progress.violation / last_violation)
+            copy(impulse, count, work.rows.anchor)
+            steps, last_violation = 0, progress.violation
             _respond(laws, count, kappa, work.rows, impulse)
             balance(problem.transpose, impulse, work.blocks)
         if not find_step(problem, work, factor, accuracy):
@@ -56,6 +53,14 @@ def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings:
         _search_line(problem, work, factor, kappa)
         steps += 1
         count_iteration(work)
+
+
+@inlined
+def _next_stiffness(kappa: float, steps: int, share_left: float) -> float:
+    """Softer if the last problem took many steps; stiffer if it took few, and gained little."""
+    if steps > 6:
+        return max(kappa / 2.0, 1.0)
+    return min(kappa * 3.0, _MOST_STIFFNESS) if steps <= 3 and share_left > 0.03 else kappa
 
 
 @inlined

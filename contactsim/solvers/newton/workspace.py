@@ -1,6 +1,5 @@
 """The Newton solver's settings, and the memory that it works in."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,32 +9,14 @@ from contactsim.fem.stiffness import node_stiffness, stiffness_pattern
 from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
 from contactsim.solvers.newton.turning import Turning, make_turning
-from contactsim.solvers.problem import Problem, Report
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.stopping import NOTES
 
 KRYLOV_SIZE = 20
 
-# The entries of `Workspace.notes`.
-ITERATIONS = 0  # Newton iterations of this solve
-RESIDUAL = 1  # of the best iterate, m/s
-CREDIT = 2  # Krylov iterations that the factor may still waste before it is renewed; kept
-OUT_OF_ROOM = 3  # 1 if the factor did not fit
-POLISHES = 4  # iterates of this solve that were within the tolerance
-DEADLINE = 5  # s, on the clock
-
-
-class Settings(NamedTuple):
-    tolerance: float  # m/s
-    sticking_tolerance: float  # m/s: what holds still creeps this fast, so it is far smaller
-    max_iterations: int
-    time_budget: float = math.inf  # s, after which no further iteration is begun
-
-
-def default_settings(
-    problem: Problem, tolerance: float | None = None, max_iterations: int = 100
-) -> Settings:
-    soft = len(problem.elements.volume) > 0
-    tolerance = tolerance or (1e-5 if soft else 1e-6)
-    return Settings(tolerance, tolerance * (1e-1 if soft else 1e-3), max_iterations)
+# The entries of `Workspace.notes`, after those that every method has.
+CREDIT = NOTES  # Krylov iterations that the factor may still waste before it is renewed; kept
+OUT_OF_ROOM = NOTES + 1  # 1 if the factor did not fit
 
 
 class Blocks(NamedTuple):
@@ -90,7 +71,7 @@ def make_workspace(problem: Problem) -> Workspace:
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
         turning=make_turning(problem),
-        notes=np.zeros(6),
+        notes=np.zeros(NOTES + 2),
     )
 
 
@@ -98,8 +79,3 @@ def make_workspace(problem: Problem) -> Workspace:
 def system_of(problem: Problem, work: Workspace) -> System:
     """The symmetric matrix S that preconditions each Newton step."""
     return System(work.base, problem.jacobian, problem.transpose, work.weight, problem.used)
-
-
-def read_report(notes: Array, settings: Settings) -> Report:
-    residual = notes.item(RESIDUAL)
-    return Report(int(notes.item(ITERATIONS)), residual, residual < settings.tolerance)

@@ -1,4 +1,4 @@
-"""Runs the whole Newton solve in one launch. CuPy owns the device's memory."""
+"""Runs a whole solve in one launch. CuPy owns the device's memory."""
 
 import functools
 import warnings
@@ -10,36 +10,37 @@ import numpy as np
 from numba import cuda
 
 from contactsim.cuda import block
-from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
-from contactsim.solvers.newton.workspace import Settings, make_workspace, read_report, system_of
+from contactsim.solvers.method import Method, Options
 from contactsim.solvers.problem import Problem, Report
+from contactsim.solvers.stopping import Settings, read_report
 
 
-class CudaNewton:
-    """Like `CpuNewton`, with conjugate gradients as the linear solver."""
+class CudaSolver:
+    """Solves a problem, in place, each time that its arrays have been filled anew."""
 
-    def __init__(self, problem: Problem, settings: Settings) -> None:
+    def __init__(
+        self, problem: Problem, settings: Settings, method: Method, options: Options
+    ) -> None:
         self.problem, self.settings = problem, settings
-        work = make_workspace(problem)
-        factor = plan_conjugate_gradients(system_of(problem, work), leading=problem.soft_start[0])
-        self._on_device = _each_array(cupy.asarray, (problem, work, factor))
+        self._on_device = _each_array(cupy.asarray, method.lane_arguments(problem, options))
         self._arguments = _each_array(cuda.as_cuda_array, self._on_device)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*under-utilization")  # one block is meant
-            self._launch = _kernel()[1, block.LANES, 0, 8 * block.LANES]  # stream 0; shared bytes
+            kernel = _kernel(method.kernel.function)
+            self._launch = kernel[1, block.LANES, 0, 8 * block.LANES]  # stream 0; shared bytes
 
     def solve(self) -> Report:
-        problem, work, _ = self._on_device
+        problem, work, *_ = self._on_device
         for field in Problem._fields:
             if field not in ("timestep", "elements", "soft_start"):  # those never change
                 _upload(getattr(self.problem, field), getattr(problem, field))
-        self._launch(*self._arguments, self.settings)
+        self._launch((*self._arguments, self.settings))
         problem.velocity.get(out=self.problem.velocity)
         problem.impulse.get(out=self.problem.impulse)
         return read_report(work.notes.get(), self.settings)
 
     def remember(self) -> object:
-        """The notes alone: the preconditioner is set up anew for each Newton step."""
+        """The notes alone: all else is set up anew in each solve."""
         return self._on_device[1].notes.get()
 
     def recall(self, memory: Any) -> None:
@@ -47,9 +48,9 @@ class CudaNewton:
 
 
 @functools.cache
-def _kernel() -> Any:
+def _kernel(solver: Callable[..., None]) -> Any:
     block.make_portable()
-    return cuda.jit(block.newton_block)
+    return cuda.jit(block.launched(solver))
 
 
 def _each_array(convert: Callable[[Any], Any], value: Any) -> Any:

@@ -1,0 +1,49 @@
+"""`contactsim solve`."""
+
+import math
+import time
+from pathlib import Path
+
+import h5py
+
+from contactsim.devices import check_device, check_method, make_solver
+from contactsim.errors import SceneError, within
+from contactsim.scene.load import choose_method
+from contactsim.scene.solver import Solver
+from contactsim.solvers.fclib import TARGET, read_fclib
+from contactsim.solvers.matrices import has_dense_groups
+from contactsim.solvers.problem import Report
+from contactsim.solvers.saved import load_problem
+from contactsim.solvers.stopping import Settings, default_settings
+
+
+def solve_file(path: Path, method: str, device: str) -> bool:
+    """Returns whether it converged."""
+    chosen = choose_method(Solver(), method)
+    check_device(device)
+    fclib = read_fclib(path) if h5py.is_hdf5(path) else None
+    problem, seconds = fclib.problem if fclib else load_problem(path), 0.0
+    with within(path):
+        check_method(chosen.method, device, problem.elements, len(problem.velocity))
+        if chosen.method != "newton" and not has_dense_groups(problem.mass):
+            raise SceneError("its mass matrix couples so many bodies that only newton takes it")
+
+    def solve(settings: Settings) -> Report:
+        nonlocal seconds
+        settings = settings._replace(time_budget=chosen.time_budget or math.inf)
+        solver = make_solver(chosen.method, chosen.options, device, problem, settings)
+        start = time.perf_counter()
+        report = solver.solve()
+        seconds += time.perf_counter() - start
+        return report
+
+    print(f"{path.name}: {problem.used[0]} constraints, {problem.velocity.size} velocities")
+    if fclib:
+        report = fclib.solve(solve, chosen.tolerance or TARGET, chosen.iteration_limit)
+        error = f"FCLIB's relative error {report.residual:.2e}"
+    else:
+        report = solve(default_settings(problem, chosen.tolerance, chosen.iteration_limit))
+        error = f"residual {report.residual:.2e} m/s"
+    verdict = "converged" if report.converged else "did not converge"
+    print(f"{method} {verdict}: {error}, {report.iterations} iterations, {1e3 * seconds:.2f} ms")
+    return report.converged

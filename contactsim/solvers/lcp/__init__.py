@@ -1,0 +1,1 @@
+"""Anitescu and Hart's stabilised step, as a linear complementarity problem."""

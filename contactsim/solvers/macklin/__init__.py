@@ -1,0 +1,1 @@
+"""The non-smooth Newton method of Macklin et al. (2019), as printed."""

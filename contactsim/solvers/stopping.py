@@ -1,0 +1,66 @@
+"""When a solve stops, and the notes in which it says how it went. The same for every method."""
+
+import math
+from typing import NamedTuple
+
+from contactsim.numerics.clock import now
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane
+from contactsim.solvers.problem import Problem, Report
+
+# The entries of a solver's notes.
+ITERATIONS = 0  # of this solve
+RESIDUAL = 1  # of the iterate that it gives, m/s
+POLISHES = 2  # iterates of this solve that were within the tolerance
+DEADLINE = 3  # s, on the clock
+NOTES = 4  # how many those are
+
+MOST_POLISHES = 5  # further iterations toward the sticking tolerance, which a pile may never reach
+
+
+class Settings(NamedTuple):
+    tolerance: float  # m/s
+    sticking_tolerance: float  # m/s: what holds still creeps this fast, so it is far smaller
+    max_iterations: int
+    time_budget: float = math.inf  # s, after which no further iteration is begun
+
+
+def default_settings(
+    problem: Problem, tolerance: float | None = None, max_iterations: int = 100
+) -> Settings:
+    soft = len(problem.elements.volume) > 0
+    tolerance = tolerance or (1e-5 if soft else 1e-6)
+    return Settings(tolerance, tolerance * (1e-1 if soft else 1e-3), max_iterations)
+
+
+def read_report(notes: Array, settings: Settings) -> Report:
+    residual = notes.item(RESIDUAL)
+    return Report(int(notes.item(ITERATIONS)), residual, residual < settings.tolerance)
+
+
+@inlined
+def begin_solve(notes: Array, settings: Settings) -> None:
+    barrier()
+    if lane() == 0:
+        notes[ITERATIONS] = notes[POLISHES] = 0.0
+        notes[DEADLINE] = now() + settings.time_budget
+    barrier()
+
+
+@inlined
+def is_spent(notes: Array, settings: Settings, done: float) -> bool:
+    """Whether so many iterations have used up their limit or their time."""
+    return done >= settings.max_iterations or (done > 0 and now() > notes[DEADLINE])
+
+
+@compiled
+def finishes(notes: Array, settings: Settings, done: int, residual: float) -> bool:
+    """Note the residual that is left after so many iterations, and say whether to stop."""
+    polished = residual < settings.tolerance and notes[POLISHES] >= MOST_POLISHES
+    settled = done > 0 and (polished or residual < settings.sticking_tolerance)
+    barrier()
+    if lane() == 0:
+        notes[ITERATIONS], notes[RESIDUAL] = done, residual
+        notes[POLISHES] += residual < settings.tolerance
+    barrier()
+    return settled or is_spent(notes, settings, done) or not residual < math.inf

@@ -1,0 +1,1 @@
+"""Todorov's implicit complementarity (2010)."""

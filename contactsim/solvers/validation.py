@@ -1,0 +1,97 @@
+"""Checks a problem that came from a file. Kernels check no index, so each must be right."""
+
+import numpy as np
+
+from contactsim.fem.elements import Elements
+from contactsim.fem.materials import LAWS
+from contactsim.numerics.compiler import Array
+from contactsim.numerics.sparse import BlockMatrix
+from contactsim.solvers.problem import Problem
+
+
+def check_problem(problem: Problem) -> None:
+    """Raise a `ValueError` that names the first field that does not fit the others."""
+    n, capacity, laws, sites = (
+        len(problem.velocity),
+        len(problem.impulse),
+        problem.laws,
+        problem.sites,
+    )
+    _require(0 < problem.timestep < np.inf, "timestep")
+    _indices("used", problem.used, 1, capacity + 1)
+    _numbers(problem, (n, 3), "momentum", "position", "velocity")
+    _numbers(problem, (capacity, 3), "impulse")
+    _numbers(problem, (len(problem.elements.volume),), "pressure")
+    _numbers(laws, (capacity,), "friction")
+    _numbers(laws, (capacity, 3), "bias", "compliance", "lower", "upper", "error")
+    _numbers(sites, (capacity, 3), "point", "normal")
+    _numbers(sites, (capacity,), "approach")
+    _indices("laws.kind", laws.kind, capacity, 2)
+    _indices("sites.pair", sites.pair, capacity, np.inf)
+    _indices("soft_start", problem.soft_start, max(len(problem.soft_start), 1), n + 1)
+    _require(problem.soft_start[-1] == n and (np.diff(problem.soft_start) > 0).all(), "soft_start")
+    used = problem.used[0]
+    mass = _entries("mass", problem.mass, n, n, n)
+    _require(_are_mirrored(mass, mass) and (mass[0] == mass[1]).sum() == n, "mass")
+    _require((np.diff(mass[0] * n + mass[1]) > 0).all(), "mass")
+    rows = _entries("jacobian", problem.jacobian, capacity, used, n)
+    _require(_are_mirrored(rows, _entries("transpose", problem.transpose, n, n, used)), "transpose")
+    _check_elements(problem.elements, n, problem.soft_start[0])
+
+
+def _check_elements(elements: Elements, n: int, first_soft: int) -> None:
+    count, corners, modes = len(elements.volume), len(elements.nodes), elements.modes
+    _numbers(elements, (count,), "volume")
+    _numbers(elements, (count, 3), "material")
+    _numbers(elements, (corners, 3), "gradient")
+    _numbers(modes, (len(modes.weights),), "weights")
+    _indices("elements.law", elements.law, count, len(LAWS))
+    _indices("elements.nodes", elements.nodes - first_soft, corners, n - first_soft)
+    _indices("elements.corners", elements.corners, corners, corners)
+    _indices("elements.owner", elements.owner, corners, count)
+    sizes = _runs("elements.start", elements.start, count, corners)
+    _require(np.array_equal(elements.owner, np.repeat(np.arange(count), sizes)), "elements.owner")
+    _require(np.array_equal(np.sort(elements.corners), np.arange(corners)), "elements.corners")
+    shares = _runs("elements.corner_start", elements.corner_start, n, corners)
+    holders = np.repeat(np.arange(n), shares)
+    _require(np.array_equal(elements.nodes[elements.corners], holders), "elements.corners")
+    counts = _runs("elements.modes.start", modes.start, count, corners)
+    _require((counts <= sizes - 4).all(), "elements.modes.start")
+    _indices("elements.modes.first", modes.first, counts.sum(), len(modes.weights))
+    ends = modes.first + np.repeat(sizes, counts)
+    _require((ends <= len(modes.weights)).all(), "elements.modes.first")
+
+
+def _entries(name: str, matrix: BlockMatrix, room: int, rows: int, columns: int) -> Array:
+    """(2, entries): the row and the column of each that is in use."""
+    _indices(f"{name}.start", matrix.start, room + 1, np.inf)
+    _numbers(matrix, (len(matrix.column), 3, 3), "value")
+    sizes = _runs(f"{name}.start", matrix.start[: rows + 1], rows, len(matrix.column))
+    _indices(f"{name}.column", matrix.column[: sizes.sum()], sizes.sum(), columns)
+    return np.array([np.repeat(np.arange(rows), sizes), matrix.column[: sizes.sum()]])
+
+
+def _are_mirrored(a: Array, b: Array) -> bool:
+    return np.array_equal(a[:, np.lexsort(a)], b[::-1, np.lexsort(b[::-1])])
+
+
+def _runs(name: str, start: Array, count: int, items: int) -> Array:
+    _indices(name, start, count + 1, items + 1)
+    _require(start[0] == 0 and (np.diff(start) >= 0).all(), name)
+    return np.diff(start)
+
+
+def _indices(name: str, array: Array, count: int, end: float) -> None:
+    _require(array.shape == (count,) and array.dtype == int, name)
+    _require(((array >= 0) & (array < end)).all(), name)
+
+
+def _numbers(group: tuple[object, ...], shape: tuple[int, ...], *names: str) -> None:
+    for name in names:
+        array = getattr(group, name)
+        _require(array.shape == shape and array.dtype == float and not np.isnan(array).any(), name)
+
+
+def _require(holds: object, name: str) -> None:
+    if not holds:
+        raise ValueError(f"its {name} has a wrong size, type or value")
