@@ -11,7 +11,7 @@ from paper_trials import pendulum_drift
 from benchmarks.papers.report import header, panels, row, save
 from contactsim import Simulation
 
-_BALLS = 60  # beside the large one
+_BALLS = 48  # beside the large one
 
 
 def step_in_plane(sim: Simulation) -> None:

@@ -4,7 +4,7 @@ With an anchor p0 and a stiffness R = κ/w, the impulse is a function of the vel
 
     p(u) = Proj(z),    z = (p0 - R u)/(1 + R c)
 
-Once momentum balances about as well as the laws hold, the anchor moves to p. At the fixed point
+Once momentum balances nearly as well as the laws hold, the anchor moves to p. At the fixed point
 the softness is gone, so κ sets the speed of convergence and never the answer.
 """
 
@@ -25,7 +25,8 @@ from contactsim.solvers.stopping import Settings
 _FIRST_STIFFNESS, _MOST_STIFFNESS = 1e2, 1e10  # κ
 _TANGENT_SHARE = Vec3(1.0, 0.1, 0.1)  # of R, by row of a contact
 _RIGID_ACCURACY, _SOFT_ACCURACY = 1e-3, 1e-2  # of the linear solves
-_BALANCED, _MOST_STEPS = 3.0, 10  # the anchor moves at this imbalance to violation, or so late
+_RIGID_IMBALANCE, _SOFT_IMBALANCE = 30.0, 3.0  # to violation, at which the anchor moves
+_MOST_STEPS = 10  # after which it moves anyway
 _FLAT = 0.01  # the line search ends where the slope is this share of its first value
 
 
@@ -33,7 +34,9 @@ _FLAT = 0.01  # the line search ends where the slope is this share of its first 
 def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
     laws, impulse, count = problem.laws, problem.impulse, problem.used[0]
     kappa, steps, last_violation = _FIRST_STIFFNESS, 0, 1e300
-    accuracy = _SOFT_ACCURACY if len(problem.elements.volume) > 0 else _RIGID_ACCURACY
+    soft = len(problem.elements.volume) > 0
+    accuracy = _SOFT_ACCURACY if soft else _RIGID_ACCURACY
+    ratio = _SOFT_IMBALANCE if soft else _RIGID_IMBALANCE
     copy(impulse, count, work.rows.anchor)
     evaluate(problem, work)
     while True:
@@ -41,7 +44,7 @@ def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings:
         progress = review(problem, work, factor, settings)
         if progress.finished:
             return
-        balanced = steps > 0 and progress.imbalance <= _BALANCED * progress.violation
+        balanced = steps > 0 and progress.imbalance <= ratio * progress.violation
         if balanced or steps >= _MOST_STEPS:
             kappa = _next_stiffness(kappa, steps, progress.violation / last_violation)
             copy(impulse, count, work.rows.anchor)
