@@ -32,6 +32,7 @@ bench-gallery: .venv/has-bench
 	$(BIN)/python -m benchmarks.deformable
 
 bench-papers: .venv/has-bench
+	$(BIN)/python -m benchmarks.methods
 	$(BIN)/python -m benchmarks.papers
 	$(BIN)/python -m benchmarks.random_problems
 

@@ -45,7 +45,7 @@ def _replay(sim: Simulation, toss: np.ndarray) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    grid = itertools.product((0.16, 0.18, 0.2, 0.22), (0, 0.1, 0.2, 0.3))
+    grid = itertools.product((0.16, 0.18, 0.2), (0, 0.1, 0.2))
     pairs = [tuple(map(float, sys.argv[2:]))] if sys.argv[2:] else list(grid)
     print("| Friction | Restitution | Position, % | Rotation, ° |\n" + "| --- " * 4 + "|")
     with multiprocessing.Pool() as pool:

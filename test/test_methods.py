@@ -151,7 +151,7 @@ def test_dense_method_says_when_a_scene_is_too_large():
     with pytest.raises(SceneError, match="at most 400 bodies"):
         Simulation(row(401, sphere=0.5), method="todorov")
     with pytest.raises(SceneError, match="404 constraints"):
-        Simulation(row(101, box=[1, 1, 1]), method="lcp")
-    sim = Simulation(row(101, box=[1, 1, 0.99]), method="lcp")
+        Simulation(row(101, box=[1, 1, 1]), method="todorov")
+    sim = Simulation(row(101, box=[1, 1, 0.99]), method="todorov")
     with pytest.raises(SimulationError, match="404 constraints"):
         sim.step(100)

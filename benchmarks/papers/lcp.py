@@ -12,6 +12,7 @@ from benchmarks.papers.report import header, panels, row, save
 from contactsim import Simulation
 
 _BALLS = 48  # beside the large one
+_SHAKES = 200
 
 
 def step_in_plane(sim: Simulation) -> None:
@@ -51,22 +52,22 @@ def cannonballs(method: str) -> list[float]:
 
 
 def brazil_nut(seed: int) -> list[float]:
-    """The share of the small balls that are below the large one, after each shake of 2 s."""
+    """The share of the small balls that are below the large one, after each shake of 1 s."""
     rng, small = np.random.default_rng(seed), {"friction": 0.5, "restitution": 0.5}
     bodies = {"nut": {"sphere": 2.2, "position": [0, 0, 2.2], **small}}
     for i in range(_BALLS):
         place = [2.4 * (i % 6 - 2.5) + rng.uniform(-0.2, 0.2), 0, 5.6 + 2.2 * (i // 6)]
         bodies[f"ball{i}"] = {"sphere": rng.uniform(0.8, 1), "position": place, **small}
-    bodies |= piles.walls(15, 100, friction=0)
+    bodies |= piles.walls(15, 100, friction=0.5)
     scene = {"timestep": 0.1, "ground": {}, "bodies": bodies}
     sim, shares = Simulation(scene, method="lcp:convex=true,directions=4"), []
     moving = [body for body in sim.bodies.values() if not body.fixed]
-    for _ in range(25):
-        for _ in range(20):
+    for _ in range(_SHAKES):
+        for k in range(10):  # seen from the box, its shaking at 3 g changes gravity
+            sim.engine.state.velocity[::2, 2] += 3 * 9.81 * 0.1 * np.sin(2 * np.pi * k / 10)
+            sim.engine.locate()
             step_in_plane(sim)
         shares.append(np.mean([b.position[2] < moving[0].position[2] for b in moving[1:]]))
-        for body in moving:  # what a jerk of the box does, seen from it
-            body.velocity += (0, 0, 6)
     return shares
 
 
@@ -81,9 +82,9 @@ def main() -> None:
         row(axis.get_title(), *(curve.mean() for curve in curves.values()))
     axes[0].legend(loc="lower right")
     for seed in range(2):
-        axes[3].plot(2 * np.arange(1, 26), shares := brazil_nut(seed))
+        axes[3].plot(shares := brazil_nut(seed))
         print(
-            f"Brazil nut: above {shares[1]:.0%} of the rest at first, and {shares[-1]:.0%} at 50 s"
+            f"Brazil nut: above {shares[0]:.0%} of the rest at first, and {shares[-1]:.0%} at last"
         )
-    axes[3].set(title="Brazil nut", xlabel="time, s", ylabel="share of the rest below it")
+    axes[3].set(title="Brazil nut", xlabel="shakes", ylabel="share of the rest below it")
     save(axes[0].figure, "lcp")

@@ -21,15 +21,13 @@ PAPER = {  # by friction, and then for 5, 10 and 15 balls: iterations, and % of 
 def run(seed: int, balls: int, friction: float) -> tuple[float, ...]:
     """Median iterations, the shares of Newton points and of missed steps, and mean contacts."""
     rng = np.random.default_rng(seed)
-    scene = piles.balls_in_box(rng, rng.uniform(0.035, 0.05, balls), 0.25, friction, 0.005)
+    scene = piles.balls_in_box(rng, rng.uniform(0.035, 0.05, balls), 0.35, friction, 0.005)
     for name in list(scene["bodies"])[:balls]:
         scene["bodies"][name]["velocity"] = rng.normal(0, 0.5, 3)
     sim, steps = Simulation(scene), []
     for _ in range(200):
         sim.step()
         problem = sim.engine.problem
-        touching = problem.impulse[:, 0] > 0
-        problem.laws.bias[touching] = 0  # the paper's contacts have no gaps
         solver = CpuSolver(TODOROV, problem, Settings(1e-6, 1e-6, 100), TodorovOptions(False))
         report = solver.solve()
         notes = report.iterations, solver.work.notes[ACCEPTED], not report.converged

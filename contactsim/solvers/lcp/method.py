@@ -34,7 +34,7 @@ from contactsim.solvers.response import find_velocity
 from contactsim.solvers.stopping import NOTES, Settings, begin_solve, finishes, is_spent
 from contactsim.solvers.sweeps import Sweeps, begin_sweeps, make_sweeps
 
-_MOST_CONSTRAINTS = 400
+_MOST_CONSTRAINTS = 600
 _PER_BOX = 12  # variables, at most
 _SOFTNESS = (1e-10, 1e-8, 1e-6, 1e-4, 1e-2)  # added to M's diagonal, attempt by attempt
 _GOLDEN = (math.sqrt(5) - 1) / 2
