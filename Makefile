@@ -8,16 +8,17 @@ SPACE := $(subst ,, )
 override LD_LIBRARY_PATH := $(subst $(SPACE),:,$(LIBRARIES))
 export LD_LIBRARY_PATH
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_PACKAGE_PATH
+unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench bench-gallery bench-papers bench-robots bench-realtime gpu-check
+.PHONY: demo test lint bench bench-gallery bench-papers bench-robots bench-realtime ptx gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
 	$(BIN)/contactsim demo
 
 test: .venv/has-ros .venv/has-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/has-ros .venv/has-dev
 	$(BIN)/ruff check .
@@ -41,6 +42,10 @@ bench-robots: .venv/has-bench
 
 bench-realtime: .venv/has-ros
 	$(BIN)/python -m benchmarks.realtime
+
+ptx: .venv/has-dev
+	mkdir -p build/ptx
+	$(BIN)/python test/compile_ptx.py build/ptx all
 
 # A GPU host that already has CuPy and Numba needs nothing installed.
 gpu-check:

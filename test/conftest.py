@@ -8,6 +8,11 @@ settings.load_profile("seeded")
 stay_off_the_network()
 
 
+def pytest_collection_modifyitems(items):
+    """One worker starts on the PTX, so that the two do not both compile the simulator."""
+    items.sort(key=lambda item: item.path.name != "test_cuda.py")
+
+
 @pytest.fixture(scope="session")
 def compiled():
     """Fills the kernel cache, so that other processes start at once."""

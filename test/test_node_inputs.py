@@ -131,7 +131,7 @@ class TestOneNode:
             ),
             ("joy", Joy(axes=[math.nan], buttons=[0, 0, 0, 0, 1]), "joy: dropped"),
             ("objects/add", String(data="bodies: {a: {sphere: -1}}"), "bodies.a.sphere"),
-            ("objects/add", String(data="[" * 5000), "cannot be handled: RecursionError"),
+            ("objects/add", String(data="[" * 50), "nested more than 32 deep"),
             ("objects/remove", String(data="arm"), "unknown object 'arm'"),
         ]:
             peer.send(topic, message)

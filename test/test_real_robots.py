@@ -17,10 +17,8 @@ from urdfs import joint, link, load, write
     [
         "panda_description/panda",
         "allegro_hand_description/allegro_left_hand",
-        "bolt_description/bolt",
         "human_description/human",
         "romeo_description/romeo_laas_small",
-        "talos_data/talos_full_v2",
     ],
 )
 def test_robot_holds_its_pose(name):

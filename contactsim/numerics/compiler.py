@@ -5,12 +5,14 @@ ordinary Python function, so tests and debuggers can run it. `Kernel` is a way i
 Compiled code allocates nothing: it gets named tuples of arrays, and its small vectors are tuples.
 """
 
+import contextlib
 import functools
+import gc
 import hashlib
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -60,7 +62,8 @@ class Kernel:
         signature = tuple(numba.typeof(argument) for argument in arguments)
         dispatcher = self._dispatcher
         if signature not in dispatcher.overloads:
-            with numba.core.event.install_listener("numba:compile", _Announcer(dispatcher)):
+            announcing = numba.core.event.install_listener("numba:compile", _Announcer(dispatcher))
+            with announcing, _rare_collections():
                 dispatcher.compile(signature)
         return functools.partial(dispatcher.overloads[signature].entry_point, *arguments)
 
@@ -83,6 +86,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "contactsim"
 
 
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Compiling makes so many objects that collecting them would take a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 class _Announcer(numba.core.event.Listener):
     """Tells the user why a first start is slow. Loading from the cache raises no event."""
 
@@ -100,7 +114,7 @@ class _Announcer(numba.core.event.Listener):
 
 @functools.cache
 def _explain_once() -> None:
-    _log.warning("First start: compiling the simulator, up to two minutes. Later starts skip this.")
+    _log.warning("First start: compiling the simulator, for a few minutes. Later starts skip this.")
 
 
 @functools.cache

@@ -19,6 +19,7 @@ from contactsim.solvers.methods import METHODS
 
 Checked = TypeVar("Checked", bound=Section)
 _OBJECTS = ("bodies", "soft_bodies")
+_DEEPEST = 32  # levels of nesting; a real scene has under ten
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,16 @@ class _StrictLoader(yaml.SafeLoader):
 
     A key with nothing after it is an empty section: the defaults, or an error if it needs a value.
     """
+
+    _depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise SceneError(f"it is nested more than {_DEEPEST} deep")
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         blank = node.tag.endswith(":null") and node.value == ""
