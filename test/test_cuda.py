@@ -37,21 +37,6 @@ def test_solvers_compile_to_ptx(tmp_path):
             assert sign_of_lanes in solver
 
 
-@needs_compiler
-@pytest.mark.parametrize("name", ["pinch", "tumbling_cubes", "soft_pinch_6"])
-def test_concurrent_lanes_agree_with_one(compiled, name):
-    assert python("simulate_cuda.py", DATA / "problems" / f"{name}.npz") == "True\n"
-
-
-@needs_compiler
-@pytest.mark.parametrize(
-    "method",
-    ["newton", "macklin:max_iterations=2,linear_iterations=3", "ccp:sweep=jacobi,max_iterations=9"],
-)
-def test_simulation_steps_through_the_launch_code(compiled, method):
-    assert python("simulate_cuda.py", method) == "True\n"
-
-
 class OneLaneOfTheGpu(CpuNewton):
     """The GPU's linear solver, compiled for the CPU, which makes it quick enough for real sizes."""
 
@@ -67,6 +52,21 @@ def test_krylov_solve_agrees_with_the_direct_one(path):
     assert direct.report.converged
     velocity, force, agrees = compare(direct, replay(path, OneLaneOfTheGpu, 1))
     assert agrees, (velocity, force)
+
+
+@needs_compiler
+@pytest.mark.parametrize("name", ["pinch", "tumbling_cubes", "soft_pinch_6"])
+def test_concurrent_lanes_agree_with_one(compiled, name):
+    assert python("simulate_cuda.py", DATA / "problems" / f"{name}.npz") == "True\n"
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    "method",
+    ["newton", "macklin:max_iterations=2,linear_iterations=3", "ccp:sweep=jacobi,max_iterations=9"],
+)
+def test_simulation_steps_through_the_launch_code(compiled, method):
+    assert python("simulate_cuda.py", method) == "True\n"
 
 
 def test_replay_needs_no_robot_library(compiled):
