@@ -10,6 +10,8 @@ from pytest import approx
 
 from contactsim import SceneError, Simulation, SimulationError
 from contactsim.solvers.methods import METHODS
+from contactsim.solvers.saved import load_problem
+from contactsim.solvers.stopping import Settings
 
 BOUNDS = {
     "flight": 1e-8,
@@ -86,6 +88,13 @@ def test_snapshot_continues_bit_for_bit_and_forces_stay_in_the_cone(method):
 @pytest.mark.parametrize("seed", range(6))
 def test_newton_solves_a_random_pile_from_zero(seed):
     assert piles.solve(piles.random_problem(seed)).converged
+
+
+def test_macklin_does_not_diverge_on_the_tomato():
+    problem = load_problem(scenes.DATA / "problems" / "tomato.npz")
+    method = METHODS["macklin"]
+    report = method.cpu_solver(problem, Settings(1e-5, 1e-5, 20), method.options()).solve()
+    assert report.residual < 0.01
 
 
 def test_todorov_stops_a_column_in_one_step():

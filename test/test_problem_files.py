@@ -110,7 +110,7 @@ def test_solve_exits_with_the_outcome(compiled, tmp_path):
 def test_compare_prints_a_row_for_each_and_draws(tmp_path, capsys):
     scene = cube_on_ground(0.3, [0, 0, -9.81])
     scene["bodies"]["cube"]["velocity"] = [1, 0, 0]
-    compare_methods(str(saved(tmp_path, scene)), ["newton", "penalty"], 0.4, tmp_path / "c.svg")
+    compare_methods(str(saved(tmp_path, scene)), ["newton,penalty"], 0.4, tmp_path / "c.svg")
     rows = {line.split()[0]: line.split()[1:] for line in capsys.readouterr().out.splitlines()}
     assert float(rows["newton"][0]) < 1e-3 < float(rows["penalty"][0])
     assert float(rows["newton"][1]) == approx(1e3 / (2 * 0.3 * 9.81), rel=0.01)

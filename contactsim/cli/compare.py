@@ -29,6 +29,7 @@ def compare_methods(
     check_output(output)
     check_duration(duration)
     trials: dict[str, Trial] = {}
+    methods = [name for text in methods for name in ([text] if ":" in text else text.split(","))]
     for method in methods or METHODS:
         try:
             trials[method] = Trial(Simulation(loaded, "cpu", method))

@@ -156,7 +156,7 @@ def compare(
     scene: Scene,
     method: Annotated[
         list[str] | None,
-        typer.Option(help="Once for each, as for run. By default, all that can take the scene."),
+        typer.Option(help="Once for each, as for run; or a,b. By default, all that fit."),
     ] = None,
     duration: Annotated[
         float | None, typer.Option(help="Seconds to simulate: the script's, or 1.")

@@ -22,6 +22,7 @@ LinearSolver = Literal["pcr", "pcg", "jacobi", "gauss_seidel"]
 MASS, TIMESTEP, IDENTITY = range(3)
 PCR, PCG, JACOBI, GAUSS_SEIDEL = range(4)
 ROWS_PER_ELEMENT = 3  # block rows, beside one for each mode of warp
+_ITERATIONS, _SOFT_ITERATIONS = 40, 200  # linear; with too few, a soft body's steps diverge
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class MacklinOptions(Options):
     ncp: Literal["fischer_burmeister", "minimum"] = "fischer_burmeister"
     preconditioner: Scaling = "mass"
     linear_solver: LinearSolver = "pcr"
-    linear_iterations: int = within_bounds(40, ge=1, le=1_000_000)
+    linear_iterations: int | None = within_bounds(None, ge=1, le=1_000_000)
     step: float = within_bounds(0.75, gt=0, le=1)
     regularisation: float = within_bounds(1e-6, ge=0)
     geometric_stiffness: bool = True
@@ -94,7 +95,7 @@ def make_work(problem: Problem, options: MacklinOptions) -> Work:
         options.ncp == "minimum",
         get_args(Scaling).index(options.preconditioner),
         get_args(LinearSolver).index(options.linear_solver),
-        options.linear_iterations,
+        options.linear_iterations or (_SOFT_ITERATIONS if len(elements.volume) else _ITERATIONS),
         float(options.step),
         float(options.regularisation),
         options.geometric_stiffness,
