@@ -61,7 +61,8 @@ class SimulationNode(Loop):
         self._executor.add_node(node)
         self._helpers.callback(self._executor.shutdown)
         node.get_logger().info(
-            f"running {loaded.label} on the {self.sim.device}, in {options.mode} mode"
+            f"running {loaded.label} on the {self.sim.device}, in {options.mode} mode, "
+            f"with {self.sim.scene.solver.method}"
         )
 
     def _add_inputs(self, link: Link) -> None:
