@@ -42,6 +42,28 @@ def balls_in_box(rng, radii, width, friction, timestep, **keys):
     return {"timestep": timestep, "ground": {}, "bodies": balls | box}
 
 
+def pile(count=1000):
+    """Balls of 1 kg, in jittered layers of 9 by 9, that fall into a box 1 m wide."""
+    cells = np.arange(count)
+    grid = np.c_[cells % 9 - 4, cells // 9 % 9 - 4, cells // 81 + 0.5]
+    places = 0.11 * grid + np.random.default_rng(0).uniform(-0.004, 0.004, (count, 3))
+    balls = {
+        f"ball{i}": {"sphere": 0.05, "mass": 1, "position": place, "friction": 0.4}
+        for i, place in enumerate(places)
+    }
+    return {"timestep": 0.005, "ground": {}, "bodies": balls | walls(1, 2)}
+
+
+def separate_boxes(count):
+    """Boxes that tumble from 0.2 m onto the ground, too far apart to meet, and rest within 2 s."""
+    rng, across, boxes = np.random.default_rng(0), math.ceil(math.sqrt(count)), {}
+    for i in range(count):
+        place = [i % across, i // across, 0.2]
+        boxes[f"box{i}"] = {"box": [0.1, 0.08, 0.06], "position": place, "friction": 0.5}
+        boxes[f"box{i}"] |= {"rpy": rng.uniform(-3, 3, 3), "angular_velocity": rng.normal(0, 3, 3)}
+    return {"timestep": 0.005, "ground": {}, "bodies": boxes}
+
+
 def random_pile(rng):
     """3 to 12 balls, boxes, capsules and cylinders, of 0.1 to 10 kg, and one friction."""
     count, friction, bodies = rng.integers(3, 13), rng.uniform(0.1, 2), {}

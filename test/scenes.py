@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from example_robots import urdf_files
+from scipy.spatial.transform import Rotation
 
 from contactsim import Simulation
 from contactsim.control.weighing import Readings, Weighing
@@ -14,6 +16,20 @@ GRIPPER = Path(__file__).parents[1] / "urdf" / "pinch_gripper.urdf.xacro"
 G = 9.81
 STACK = (8, 64, 512, 4096, 32768)
 RUBBER = {"young": 1e5, "poisson": 0.45, "density": 1000}
+PANDA_JOINTS = {
+    f"panda_joint{i}": {"position": math.radians(degrees), "stiffness": kp, "damping": kd}
+    for i, degrees, kp, kd in [
+        (1, 0, 2000, 50),
+        (2, -45, 2000, 50),
+        (3, 0, 2000, 50),
+        (4, -135, 2000, 50),
+        (5, 0, 500, 10),
+        (6, 90, 500, 10),
+        (7, 45, 100, 3),
+    ]
+}
+PANDA_POSE = {name: joint["position"] for name, joint in PANDA_JOINTS.items()}
+PANDA_GRIP = {"panda_finger_joint1": -10}  # 5 N on each finger: the second mimics the first
 
 
 def cube_on_ground(friction, gravity=(0, 0, -G)):
@@ -48,6 +64,21 @@ def soft_pinch(tetrahedra, timestep=0.01):
         "bodies": {"pedestal": pedestal},
         "soft_bodies": {"ball": ball},
     }
+
+
+def soft_sphere_pinch(across, timestep=0.01):
+    """With a ball of 6 across³ tetrahedra, for an odd number of cells across."""
+    ball = {"sphere": 0.03, "cell_size": 0.06 / across, "friction": 0.75, **RUBBER}
+    return soft_pinch(384, timestep) | {"soft_bodies": {"ball": ball}}
+
+
+def panda():
+    """The pinch's cube in a Panda's hand. Command it with PANDA_POSE and PANDA_GRIP."""
+    joints = PANDA_JOINTS | {"panda_finger_joint1": {"position": 0.02}}
+    robots = {"arm": {"urdf": urdf_files()["panda_description/panda"], "joints": joints}}
+    hand = Simulation({"robots": robots}).robots["arm"].link_pose("panda_hand_tcp")
+    place = {"position": hand.position, "rpy": Rotation.from_quat(hand.quaternion).as_euler("xyz")}
+    return {"robots": robots, "bodies": {"cube": pinch()["bodies"]["cube"] | place}}
 
 
 def lift_target(t):
