@@ -6,6 +6,8 @@ Compiled code allocates nothing: it gets named tuples of arrays, and its small v
 """
 
 import contextlib
+import copy
+import fcntl
 import functools
 import gc
 import hashlib
@@ -18,7 +20,10 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import overload
+from numba.extending import intrinsic, overload
+
+from contactsim.numerics.callees import CalleeCompiler, KernelCompiler
+from contactsim.numerics.packing import pack, unpacking
 
 Array = np.ndarray[Any, Any]
 Record = Any
@@ -28,6 +33,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _PACKAGE = Path(__file__).parents[1]
 _log = logging.getLogger(__name__)
+_unpack = intrinsic(unpacking)
 
 PORTABLE: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 """Each function of compiled code, with what picks its body from the argument types."""
@@ -35,7 +41,7 @@ PORTABLE: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 
 def implement(name: Callable[..., Any], choose: Callable[..., Any], inline: bool = True) -> None:
     """In compiled code, let a call of `name` run the function `choose(*argument_types)`."""
-    overload(name, jit_options={**_OPTIONS, "forceinline": inline}, strict=False)(choose)
+    overload(name, jit_options={**_OPTIONS, "forceinline": inline, "pipeline_class": CalleeCompiler}, strict=False)(choose)
     PORTABLE.append((name, choose))
 
 
@@ -52,38 +58,78 @@ def inlined(function: Function) -> Function:
 
 
 class Kernel:
-    """A function that Python calls, compiled for the CPU on first use and cached on disk."""
+    """A function that Python calls, compiled for the CPU on first use and cached on disk.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    It returns a truth value, or nothing. Only while a `threaded` one runs can other threads.
+    """
 
-    def bind(self, *arguments: Any) -> Callable[..., Any]:
-        """Fix the arguments. Types are checked here, once, so the call takes a microsecond."""
-        signature = tuple(numba.typeof(argument) for argument in arguments)
-        dispatcher = self._dispatcher
+    def __init__(self, function: Callable[..., Any], threaded: bool = False) -> None:
+        self.function, self._threaded = function, threaded
+        if all(function is not known for known, _ in PORTABLE):
+            compiled(function)
+
+    def bind(self, *arguments: Any) -> "Call":
+        """Fix the arguments. They are looked at here, once, so the call takes no time."""
+        kind = numba.typeof(arguments)
+        signature, dispatcher = (numba.typeof(kind), numba.int64), self._dispatcher
         if signature not in dispatcher.overloads:
             announcing = numba.core.event.install_listener("numba:compile", _Announcer(dispatcher))
-            with announcing, _rare_collections():
+            with _taking_turns(self._folder), announcing, _rare_collections():
                 dispatcher.compile(signature)
-        return functools.partial(dispatcher.overloads[signature].entry_point, *arguments)
+        return Call(self.function, arguments, dispatcher.overloads[signature])
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any) -> bool:
         return self.bind(*arguments)()
+
+    @property
+    def _folder(self) -> Path:
+        """Numba notices edits to one file only; the folder's name covers the kernel's callees."""
+        return cache_folder() / source_digest(self.function.__module__)
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        # Numba notices edits to the kernel's own file only; the folder's name covers its callees.
-        folder = cache_folder() / source_digest(self.function.__module__)
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        function = self.function
+
+        def entry(kind: Any, address: int) -> bool:
+            return bool(function(*_unpack(kind, address)))
+
+        entry.__name__ = entry.__qualname__ = function.__name__
+        options = {"cache": True, "nogil": self._threaded, "pipeline_class": KernelCompiler}
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
         try:
-            return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(self.function)
+            return numba.njit(no_cfunc_wrapper=True, **options, **_OPTIONS)(entry)
         finally:
             numba.config.CACHE_DIR = users_folder
+
+
+class Call:
+    """A kernel and its arguments. A deep copy works on copies of the arrays."""
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...], code: Any) -> None:
+        self.function, self.arguments, self.code = function, arguments, code
+        self._words = pack(arguments)
+        self.address, self._entry = self._words.ctypes.data, code.entry_point
+
+    def __call__(self) -> bool:
+        return self._entry(None, self.address)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Call":
+        return Call(self.function, copy.deepcopy(self.arguments, memo), self.code)
 
 
 def cache_folder() -> Path:
     """Where compiled kernels and prepared meshes are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "contactsim"
+
+
+@contextlib.contextmanager
+def _taking_turns(folder: Path) -> Iterator[None]:
+    """Of the processes that need a kernel, one compiles it, and the rest then load it."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):  # without a cache that can be written, each compiles
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(held.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)
+        yield
 
 
 @contextlib.contextmanager
@@ -114,7 +160,7 @@ class _Announcer(numba.core.event.Listener):
 
 @functools.cache
 def _explain_once() -> None:
-    _log.warning("First start: compiling the simulator, for a few minutes. Later starts skip this.")
+    _log.warning("First start: compiling the simulator, for a minute or two. Later starts skip this.")
 
 
 @functools.cache

@@ -1,0 +1,68 @@
+"""A kernel's arguments as a row of 64-bit words, which compiled code reads back at no cost.
+
+The arguments are nested tuples of numbers and of C-ordered arrays. An array is its address and
+then its shape. So one row can point into the host's memory, and another into a GPU's.
+"""
+
+import itertools
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+_WORD = ir.IntType(64)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The numbers and arrays of nested tuples."""
+    if isinstance(value, tuple):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def pack(value: Any, address_of: Callable[[Any], int] = operator.attrgetter("ctypes.data")) -> Any:
+    """The row does not keep the arrays alive."""
+    words = []
+    for leaf in leaves(value):
+        if not isinstance(leaf, np.ndarray):
+            words.append(np.float64(leaf).view(int) if isinstance(leaf, float) else leaf)
+        elif leaf.flags.c_contiguous:
+            words += address_of(leaf), *leaf.shape
+        else:
+            raise TypeError("a kernel's arrays must be contiguous")
+    return np.array(words, np.int64)
+
+
+def unpacking(typing_context: Any, kind: Any, address: Any) -> Any:
+    """The intrinsic `unpack(kind, address)`: the value of that Numba type that is packed there."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = builder.inttoptr(arguments[1], _WORD.as_pointer())
+        words = (builder.load(builder.gep(row, [_WORD(k)])) for k in itertools.count())
+        return _read(context, builder, signature.return_type, words)
+
+    return kind.instance_type(kind, address), generate
+
+
+def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    if hasattr(kind, "types"):
+        items = [_read(context, builder, item, words) for item in kind.types]
+        return context.make_tuple(builder, kind, items)
+    if hasattr(kind, "ndim"):
+        return _read_array(context, builder, kind, words)
+    wanted = context.get_value_type(kind)
+    return (builder.trunc if wanted == ir.IntType(1) else builder.bitcast)(next(words), wanted)
+
+
+def _read_array(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    array = context.make_array(kind)(context, builder)
+    data = builder.inttoptr(next(words), array.data.type)
+    shape = [next(words) for _ in range(kind.ndim)]
+    size = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    strides = [*itertools.accumulate(shape[:0:-1], builder.mul, initial=size)][::-1]
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
+    return array._getvalue()
