@@ -171,7 +171,10 @@ class Engine:
         most = METHODS[options.method].max_iterations // _PROJECTION_SHARE
         self._projector = self._make_solver(projection, default_settings(projection, None, most))
         self._locate = LOCATE.bind(mechanism, state, terms, motion, shapes)
-        where, scratch = (state.nodes, state.velocity, state.slack), make_scratch(self.geometry)
+        where, scratch = (
+            (state.nodes, state.velocity, state.slack),
+            make_scratch(self.geometry, contacts),
+        )
         self._detect = DETECT.bind(self.geometry, *where, mechanism.timestep, kept, scratch, found)
         self._assemble = ASSEMBLE.bind(
             mechanism, state, terms, motion, shapes, found, midpoint, problem

@@ -2,27 +2,57 @@
 
 import math
 
-from contactsim.collision.shapes import PLANE, SOFT
+from contactsim.collision.shapes import PLANE
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
-from contactsim.numerics.small import Vec3, combine, dot, mat, transpose, vec
+from contactsim.numerics.lanes import lane, lanes, largest
+from contactsim.numerics.small import (
+    ONES,
+    ZERO,
+    Vec3,
+    combine,
+    dot,
+    greatest,
+    least,
+    load,
+    mat,
+    put,
+    transpose,
+    vec,
+)
 
 
 @compiled
-def bound(shape: Record, position: Array, slack: float, timestep: float) -> None:
-    """Set the box, in world axes, that a shape stays within during the step."""
-    for axis in range(3):
-        low, high = math.inf, -math.inf
-        if shape.kind == PLANE:
-            low, high = -math.inf, 0.0 if axis == 2 else math.inf
-        elif shape.kind == SOFT:
-            for node in range(shape.first_vertex, shape.end_vertex):
-                low, high = min(low, position[node, axis]), max(high, position[node, axis])
-        else:
-            half = _half_width(shape, mat(shape.rotation)[axis])
-            low, high = shape.position[axis] - half, shape.position[axis] + half
-        travel, stray = timestep * shape.velocity[axis], timestep * shape.whirl + slack
-        shape.low[axis] = low + min(travel, 0.0) - stray
-        shape.high[axis] = high + max(travel, 0.0) + stray
+def bound(shape: Record, slack: float, timestep: float) -> None:
+    """Set the box, in world axes, that a rigid shape stays within during the step."""
+    low, high = ONES * -math.inf, Vec3(math.inf, math.inf, 0.0)
+    if shape.kind != PLANE:
+        x, y, z = mat(shape.rotation)
+        half = Vec3(_half_width(shape, x), _half_width(shape, y), _half_width(shape, z))
+        low, high = vec(shape.position) - half, vec(shape.position) + half
+    _sweep_box(low, high, slack, timestep, shape)
+
+
+@inlined
+def bound_soft(shape: Record, position: Array, slack: float, timestep: float) -> None:
+    """Likewise, by all lanes."""
+    low, high = ONES * math.inf, ONES * -math.inf
+    for node in range(shape.first_vertex + lane(), shape.end_vertex, lanes()):
+        low, high = least(low, load(position, node)), greatest(high, load(position, node))
+    low, high = -_largest_each(-low), _largest_each(high)
+    if lane() == 0:
+        _sweep_box(low, high, slack, timestep, shape)
+
+
+@inlined
+def _largest_each(v: Vec3) -> Vec3:
+    return Vec3(largest(v.x), largest(v.y), largest(v.z))
+
+
+@inlined
+def _sweep_box(low: Vec3, high: Vec3, slack: float, timestep: float, shape: Record) -> None:
+    travel, stray = vec(shape.velocity) * timestep, ONES * (timestep * shape.whirl + slack)
+    put(shape.low, low + least(travel, ZERO) - stray)
+    put(shape.high, high + greatest(travel, ZERO) + stray)
 
 
 @inlined

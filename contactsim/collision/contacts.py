@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
 
 TOUCHING = 1e-6
@@ -86,30 +87,37 @@ def append(
 
 
 @compiled
-def inherit(previous: ContactList, current: ContactList) -> None:
+def inherit(previous: ContactList, heirs: Array, current: ContactList) -> None:
     """Each contact that bore load hands it to the nearest new contact of the same pair.
 
     So the total carries over whatever happens to the patch, and no distance has to be tuned.
     """
     first, count = 0, current.used[0]
-    for i in range(previous.used[0]):
+    for i in range(lane(), previous.used[0], lanes()):
         old = previous.items[i]
-        if dot(vec(old.impulse), vec(old.normal)) <= 0.0:
-            continue
         while first < count and pair_key(current.items[first]) < pair_key(old):
             first += 1
-        expected, nearest, least = vec(old.point) + vec(old.travel), -1, math.inf
-        for j in range(first, count):
-            if pair_key(current.items[j]) != pair_key(old):
-                break
-            offset = vec(current.items[j].point) - expected
-            turned = (vec(current.items[j].normal) - vec(old.normal)) * _SEAM
-            if dot(offset, offset) + dot(turned, turned) < least:
-                nearest, least = j, dot(offset, offset) + dot(turned, turned)
-        if nearest >= 0:
-            heir = current.items[nearest]
+        loaded = dot(vec(old.impulse), vec(old.normal)) > 0.0
+        heirs[i] = _nearest(old, current.items, first, count) if loaded else -1
+    barrier()
+    for i in range(previous.used[0] if lane() == 0 else 0):
+        if heirs[i] >= 0:
+            old, heir = previous.items[i], current.items[heirs[i]]
             put(heir.impulse, vec(heir.impulse) + vec(old.impulse))
             heir.rebound, heir.slip = max(heir.rebound, old.rebound), max(heir.slip, old.slip)
+
+
+@inlined
+def _nearest(old: Record, contacts: Array, first: int, end: int) -> int:
+    expected, nearest, least = vec(old.point) + vec(old.travel), -1, math.inf
+    for j in range(first, end):
+        if pair_key(contacts[j]) != pair_key(old):
+            break
+        offset = vec(contacts[j].point) - expected
+        turned = (vec(contacts[j].normal) - vec(old.normal)) * _SEAM
+        if dot(offset, offset) + dot(turned, turned) < least:
+            nearest, least = j, dot(offset, offset) + dot(turned, turned)
+    return nearest
 
 
 @inlined

@@ -1,15 +1,16 @@
 """Finds every contact that could close within the step, so that nothing tunnels."""
 
-from contactsim.collision.bounds import bound, bounds_meet, is_beside
+from contactsim.collision.bounds import bound, bound_soft, bounds_meet, is_beside
 from contactsim.collision.broad import build_tree, find_neighbours
 from contactsim.collision.contacts import ContactList, Pair, append, inherit, may_close
 from contactsim.collision.distance import contact_plane, separation
-from contactsim.collision.geometry import Geometry, Scratch
+from contactsim.collision.geometry import Bench, Geometry, Scratch, bench_of
 from contactsim.collision.patch import find_patch
 from contactsim.collision.shapes import COMPOUND, PLANE, SOFT, place, velocity_at
 from contactsim.collision.soft import collide_soft
 from contactsim.collision.soft_pairs import collide_soft_pair
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import ZERO, load, norm, vec
 
 
@@ -24,44 +25,69 @@ def collision_detection(
     out: ContactList,
 ) -> None:
     """Fill `out`. `slack` says, for each shape, how far it may stray from its present course."""
-    shapes = geometry.shapes
-    for i in range(len(shapes)):
-        bound(shapes[i], position, slack[i], timestep)
+    shapes, tree = geometry.shapes, scratch.tree
+    for i in range(len(scratch.refitted)):  # the soft bodies come first
+        bound_soft(shapes[i], position, slack[i], timestep)
+        if lane() == 0:
+            scratch.refitted[i] = False
+    for i in range(len(scratch.refitted) + lane(), len(shapes), lanes()):
+        bound(shapes[i], slack[i], timestep)
         shapes[i].placed = False
-    for i in range(len(scratch.refitted)):
-        scratch.refitted[i] = False
-    out.used[0] = 0
-    build_tree(shapes, scratch.tree)
+    barrier()
+    if lane() == 0:
+        out.used[0] = 0
+        build_tree(shapes, tree)
     for i in range(len(shapes)):
-        for j in scratch.tree.found[: find_neighbours(shapes, scratch.tree, i)]:
-            a, b = shapes[i], shapes[j]
-            as_one = a.frame == b.frame and a.kind != SOFT
-            if as_one or not geometry.allowed[geometry.group[a.part], geometry.group[b.part]]:
-                continue
-            pair = Pair(i, j, slack[i] + slack[j], timestep)
-            if b.kind == SOFT:
-                collide_soft_pair(pair, geometry, position, velocity, slack, scratch, out)
-            elif not _are_apart(pair, a, b):
-                _place_pieces(a, geometry.pieces, position, slack[i], timestep)
-                _place_pieces(b, geometry.pieces, position, slack[j], timestep)
-                _collide_pieces(pair, geometry, position, velocity, scratch, out)
+        if i >= len(scratch.refitted) and lane() > 0:
+            break  # all lanes work on a soft body's pairs, and the first alone on the rest
+        count = find_neighbours(shapes, tree, i) if lane() == 0 else 0
+        count = int(largest(1.0 * count)) if shapes[i].kind == SOFT else count
+        for k in range(count):
+            pair = Pair(i, tree.found[k], slack[i] + slack[tree.found[k]], timestep)
+            _collide_pair(pair, geometry, position, velocity, slack, scratch, out)
+        if shapes[i].kind == SOFT:
+            barrier()
+    barrier()
     if out.used[0] <= len(out.items):
-        inherit(previous, out)
+        inherit(previous, scratch.heirs, out)
 
 
 DETECT = Kernel(collision_detection)
 
 
-@compiled
-def _place_pieces(
-    shape: Record, pieces: Array, position: Array, slack: float, timestep: float
+@inlined
+def _collide_pair(
+    pair: Pair,
+    geometry: Geometry,
+    position: Array,
+    velocity: Array,
+    slack: Array,
+    scratch: Scratch,
+    out: ContactList,
 ) -> None:
+    a, b = geometry.shapes[pair.a], geometry.shapes[pair.b]
+    as_one = a.frame == b.frame and a.kind != SOFT
+    if as_one or not geometry.allowed[geometry.group[a.part], geometry.group[b.part]]:
+        return
+    if b.kind == SOFT:
+        collide_soft_pair(pair, geometry, position, velocity, slack, scratch, out)
+    elif not _are_apart(pair, a, b):
+        if lane() == 0:
+            _place_pieces(a, geometry.pieces, slack[pair.a], pair.timestep)
+            _place_pieces(b, geometry.pieces, slack[pair.b], pair.timestep)
+        if a.kind == SOFT:
+            barrier()
+        _collide_pieces(pair, geometry, position, velocity, scratch, out)
+
+
+@compiled
+def _place_pieces(shape: Record, pieces: Array, slack: float, timestep: float) -> None:
     """Once a step, and only when something is near."""
     if not shape.placed:
         shape.placed = True
         for k in range(shape.first_piece, shape.end_piece):
             place(shape, pieces[k])
-            bound(pieces[k], position, slack, timestep)
+            bound(pieces[k], slack, timestep)
 
 
 @inlined
@@ -87,7 +113,7 @@ def _collide_pieces(
                 reach = _reach(pair, a, b)
                 collide_soft(pair, b, reach, geometry, position, velocity, scratch, out)
             else:
-                _collide_rigid(pair, (i, j), a, b, geometry, scratch, out)
+                _collide_rigid(pair, (i, j), a, b, geometry, bench_of(scratch, 0), out)
 
 
 @inlined
@@ -102,7 +128,10 @@ def _reach(pair: Pair, a: Record, b: Record) -> float:
 def _are_apart(pair: Pair, a: Record, b: Record) -> bool:
     if a.kind == SOFT or b.kind == PLANE:
         return False
-    return is_beside(a, b, _reach(pair, a, b)) or is_beside(b, a, _reach(pair, a, b))
+    reach, apart = _reach(pair, a, b), norm(vec(a.position) - vec(b.position))
+    if apart > a.extent + a.radius + b.extent + b.radius + reach:
+        return True
+    return is_beside(a, b, reach) or is_beside(b, a, reach)
 
 
 @inlined
@@ -112,18 +141,18 @@ def _collide_rigid(
     a: Record,
     b: Record,
     geometry: Geometry,
-    scratch: Scratch,
+    bench: Bench,
     out: ContactList,
 ) -> None:
     vertices = geometry.hulls.vertices
-    plane = separation(a, b, vertices, ZERO, scratch.difference)
+    plane = separation(a, b, vertices, ZERO, bench.difference)
     if plane.distance - a.radius - b.radius > _reach(pair, a, b):
         return
     travel = (velocity_at(a, plane.point) - velocity_at(b, plane.point)) * pair.timestep
-    plane = contact_plane(a, b, vertices, plane, travel, scratch.difference)
-    count, normal = find_patch(a, b, geometry.hulls, plane, scratch.patch)
+    plane = contact_plane(a, b, vertices, plane, travel, bench.difference)
+    count, normal = find_patch(a, b, geometry.hulls, plane, bench.patch)
     for k in range(count):
-        point, gap = load(scratch.patch.points, k), scratch.patch.gaps[k]
+        point, gap = load(bench.patch.points, k), bench.patch.gaps[k]
         own, other = velocity_at(a, point), velocity_at(b, point - normal * gap)
         if may_close(pair, gap, normal, own - other):
             contact = append(pair, point, normal, gap, (own, other), out)

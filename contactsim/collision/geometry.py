@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.collision.broad import Tree, make_tree
+from contactsim.collision.contacts import ContactList, make_contact_list
 from contactsim.collision.difference import Difference, make_difference
 from contactsim.collision.patch import Patch, make_patch
-from contactsim.collision.shapes import POLYTOPE, SHAPE, Hulls, Surfaces
+from contactsim.collision.shapes import FACE_SIZE, POLYTOPE, SHAPE, Hulls, Surfaces
 from contactsim.collision.skin import BOUND
-from contactsim.numerics.compiler import Array
+from contactsim.numerics.compiler import Array, inlined
+from contactsim.numerics.packing import each_array
 
 PROBE = np.dtype(
     [
         ("beyond", int),  # a bit for each side of the rigid shape's box that the node is far past
-        ("distance", float),  # m, to the shape's core; NaN until needed
+        ("needed", bool),  # whether a feature of its is near, so that it has the rest
+        ("distance", float),  # m, to the shape's core
         ("normal", float, 3),
     ],
     align=True,
@@ -29,25 +32,55 @@ class Geometry(NamedTuple):
     hulls: Hulls
     surfaces: Surfaces
 
-    def movable(self) -> "Geometry":
-        """A copy, whose shapes the kernels may move."""
-        return self._replace(shapes=self.shapes.copy(), pieces=self.pieces.copy())
+    def movable(self, benches: int = 1) -> "Geometry":
+        """A copy, whose shapes the kernels may move. Each bench gets three vertices at the end."""
+        vertices = np.vstack([self.hulls.vertices, np.zeros((3 * benches, 3))])
+        hulls = self.hulls._replace(vertices=vertices)
+        return self._replace(shapes=self.shapes.copy(), pieces=self.pieces.copy(), hulls=hulls)
+
+
+class Bench(NamedTuple):
+    """What one lane needs to find contacts."""
+
+    difference: Difference
+    patch: Patch
+    feature: Array  # (1,) of SHAPE: the soft feature at hand, as a polytope
+    found: ContactList  # of the soft surface at hand
 
 
 class Scratch(NamedTuple):
     tree: Tree
-    difference: Difference
-    patch: Patch
-    feature: Array  # (1,) of SHAPE: the soft feature at hand, as a polytope
+    benches: Bench  # with a first axis more
     probes: Array  # (nodes,) of PROBE: each soft node against the rigid shape at hand
     bounds: Array  # of BOUND, one for each of `Surfaces.branches`
     refitted: Array  # (soft bodies,): whether those are up to date
+    heirs: Array  # (contacts,)
 
 
-def make_scratch(geometry: Geometry) -> Scratch:
+def make_scratch(geometry: Geometry, contacts: int, benches: int = 1) -> Scratch:
+    """For a `movable` geometry with so many benches, and room for so many contacts."""
     surfaces, tree = geometry.surfaces, make_tree(len(geometry.shapes))
     feature = np.zeros(1, SHAPE)
     feature["kind"], feature["rotation"] = POLYTOPE, np.eye(3)
+    share = min(contacts, 4 * contacts // benches + FACE_SIZE) if len(surfaces.roots) else 1
+    bench = Bench(make_difference(), make_patch(), feature, make_contact_list(share))
+    stacked = each_array(lambda array: np.repeat(array[None], benches, axis=0), bench)
+    stacked.feature["first_vertex"][:, 0] = (
+        len(geometry.hulls.vertices) - 3 * np.arange(benches) - 3
+    )
     probes, bounds = np.zeros(len(surfaces.held), PROBE), np.zeros(len(surfaces.branches), BOUND)
     refitted = np.zeros(len(surfaces.roots), bool)
-    return Scratch(tree, make_difference(), make_patch(), feature, probes, bounds, refitted)
+    return Scratch(tree, stacked, probes, bounds, refitted, np.zeros(contacts, int))
+
+
+@inlined
+def bench_of(scratch: Scratch, k: int) -> Bench:
+    (points, on_a, faces, normals, horizon), patch, feature, found = scratch.benches
+    return Bench(
+        Difference(points[k], on_a[k], faces[k], normals[k], horizon[k]),
+        Patch(
+            patch.points[k], patch.gaps[k], patch.outline_a[k], patch.outline_b[k], patch.spare[k]
+        ),
+        feature[k],
+        ContactList(found.items[k], found.used[k]),
+    )

@@ -83,7 +83,7 @@ BRANCH = np.dtype(
 
 
 class Hulls(NamedTuple):
-    """The polytopes, each in its shape's axes. The first three vertices are scratch."""
+    """The polytopes, each in its shape's axes."""
 
     vertices: Array  # (v, 3)
     planes: Array  # (f, 3), each face's outward normal

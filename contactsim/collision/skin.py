@@ -8,6 +8,7 @@ from contactsim.collision.contacts import TOUCHING
 from contactsim.collision.shapes import Surfaces
 from contactsim.collision.simplex import nearest_on_triangle
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.lanes import lane, lanes, largest
 from contactsim.numerics.small import (
     ONES,
     ZERO,
@@ -53,15 +54,16 @@ def rows_at(field: Array, feature: Record) -> Mat3:
 def is_star_shaped(shape: Record, features: Array, position: Array) -> bool:
     """Whether all its triangles face well away from its middle, so that it cannot touch itself."""
     middle = (vec(shape.low) + vec(shape.high)) * 0.5
-    for index in range(shape.end_face - 1, shape.first_face, -1):
-        if features[index].count < 3:
+    inward = 0.0
+    for index in range(shape.end_face - 1 - lane(), shape.first_face, -lanes()):
+        if features[index].count < 3 or inward > 0.0:
             break
         a, b, c = rows_at(position, features[index])
         normal, out = cross(b - a, c - a), a - middle
         along = dot(normal, out)
         if along * abs(along) <= _OUTWARD**2 * dot(normal, normal) * dot(out, out):
-            return False
-    return True
+            inward = 1.0
+    return largest(inward) == 0.0
 
 
 @inlined

@@ -5,16 +5,17 @@ strictly inside it. So a finger's edge or corner is held between vertices, and n
 twice. Where the rigid side is flat, the vertices alone decide.
 """
 
-import math
+import numpy as np
 
 from contactsim.collision.contacts import ContactList, Pair, append, may_close
 from contactsim.collision.distance import contact_plane, separation
-from contactsim.collision.geometry import Geometry, Scratch
+from contactsim.collision.geometry import Bench, Geometry, Scratch, bench_of
 from contactsim.collision.patch import find_patch
-from contactsim.collision.shapes import PLANE, velocity_at
+from contactsim.collision.shapes import PLANE, Surfaces, velocity_at
 from contactsim.collision.simplex import nearest_on_triangle
 from contactsim.collision.skin import rows_at
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import (
     ONES,
     ZERO,
@@ -46,30 +47,70 @@ def collide_soft(
     scratch: Scratch,
     out: ContactList,
 ) -> None:
-    """`rigid` is the pair's second shape, or one of its pieces."""
-    soft, vertices, probes = geometry.shapes[pair.a], geometry.hulls.vertices, scratch.probes
-    held = geometry.surfaces.held  # what is attached to a shape's frame does not collide with it
-    for node in range(soft.first_vertex, soft.end_vertex):
+    """`rigid` is the pair's second shape, or one of its pieces. Lanes with a bench share it."""
+    soft, surfaces, probes = geometry.shapes[pair.a], geometry.surfaces, scratch.probes
+    benches = min(len(scratch.benches.feature), lanes())
+    bench, idle = bench_of(scratch, lane() % benches), lane() >= benches
+    first, end = _find_near(soft, rigid, reach, surfaces, position, probes)
+    for node in range(soft.first_vertex + lane(), 0 if idle else soft.end_vertex, benches):
+        if probes[node].needed:
+            _probe(load(position, node), rigid, geometry.hulls.vertices, bench, probes[node])
+    barrier()
+    if not idle:
+        bench.found.used[0] = 0
+    for index in range(first + lane(), 0 if idle else end, benches):
+        feature = surfaces.features[index]
+        if _is_near(feature, rigid, surfaces.held, probes):
+            corners = rows_at(position, feature)
+            if _may_touch(feature, corners, probes, reach + rigid.radius):
+                speeds = rows_at(velocity, feature)
+                _collide_feature(pair, rigid, feature, corners, speeds, geometry, position, bench)
+    _collect(scratch.benches.found, benches, out)
+
+
+@inlined
+def _find_near(
+    soft: Record, rigid: Record, reach: float, surfaces: Surfaces, position: Array, probes: Array
+) -> tuple[int, int]:
+    """Mark the nodes that are needed. Returns a range of features that has all the near ones."""
+    first, end = soft.end_face, 0
+    for node in range(soft.first_vertex + lane(), soft.end_vertex, lanes()):
         probes[node].beyond = _sides_passed(rigid, load(position, node), reach)
-        probes[node].distance = math.nan
-    for index in range(soft.first_face, soft.end_face):
-        feature = geometry.surfaces.features[index]
-        i, j, k = feature.nodes[0], feature.nodes[1], feature.nodes[2]
+        probes[node].needed = False
+    barrier()
+    for index in range(soft.first_face + lane(), soft.end_face, lanes()):
+        feature = surfaces.features[index]
         if feature.count > 1 and rigid.kind == PLANE:
             break
-        if probes[i].beyond & probes[j].beyond & probes[k].beyond:
-            continue
-        if held[i] == rigid.frame or held[j] == rigid.frame or held[k] == rigid.frame:
-            continue
-        corners = rows_at(position, feature)
-        for corner in range(feature.count):
-            if math.isnan(probes[feature.nodes[corner]].distance):
-                _probe(corners[corner], rigid, vertices, scratch, probes[feature.nodes[corner]])
-        if _may_touch(feature, corners, probes, reach + rigid.radius):
-            speeds = rows_at(velocity, feature)
-            _collide_feature(
-                pair, rigid, feature, corners, speeds, geometry, position, scratch, out
-            )
+        if _is_near(feature, rigid, surfaces.held, probes):
+            first, end = min(first, index), index + 1
+            for k in range(3):
+                probes[feature.nodes[k]].needed = True
+    return -int(largest(-1.0 * first)), int(largest(1.0 * end))
+
+
+@inlined
+def _is_near(feature: Record, rigid: Record, held: Array, probes: Array) -> bool:
+    """What is attached to a shape's frame does not collide with it."""
+    i, j, k = np.uint64(feature.nodes[0]), np.uint64(feature.nodes[1]), np.uint64(feature.nodes[2])
+    if probes[i].beyond & probes[j].beyond & probes[k].beyond:
+        return False
+    return held[i] != rigid.frame and held[j] != rigid.frame and held[k] != rigid.frame
+
+
+@inlined
+def _collect(found: ContactList, benches: int, out: ContactList) -> None:
+    """Append what each bench has found. If one of them ran out of room, so does `out`."""
+    barrier()
+    end, room = out.used[0], found.items.shape[1]
+    for k in range(benches):
+        count = found.used[k, 0]
+        for i in range(min(count, room, len(out.items) - end) if k == lane() else 0):
+            out.items[end + i] = found.items[k, i]
+        end = end + count if count <= room else max(end + count, len(out.items) + 1)
+    barrier()
+    if lane() == 0:
+        out.used[0] = end
 
 
 @inlined
@@ -84,9 +125,9 @@ def _sides_passed(rigid: Record, point: Vec3, reach: float) -> int:
 
 
 @inlined
-def _probe(point: Vec3, rigid: Record, vertices: Array, scratch: Scratch, probe: Record) -> None:
-    shape = _as_shape(Mat3(point, point, point), 1, vertices, scratch.feature[0])
-    nearest = separation(shape, rigid, vertices, ZERO, scratch.difference)
+def _probe(point: Vec3, rigid: Record, vertices: Array, bench: Bench, probe: Record) -> None:
+    shape = _as_shape(Mat3(point, point, point), 1, vertices, bench.feature[0])
+    nearest = separation(shape, rigid, vertices, ZERO, bench.difference)
     probe.distance = nearest.distance
     put(probe.normal, nearest.normal)
 
@@ -107,9 +148,9 @@ def _may_touch(feature: Record, corners: Mat3, probes: Array, reach: float) -> b
 @compiled
 def _as_shape(corners: Mat3, count: int, vertices: Array, shape: Record) -> Record:
     put(shape.position, corners.x)
-    shape.end_vertex, shape.extent = count, 0.0
+    shape.end_vertex, shape.extent = shape.first_vertex + count, 0.0
     for k in range(count):
-        store(vertices, k, corners[k] - corners.x)
+        store(vertices, shape.first_vertex + k, corners[k] - corners.x)
         shape.extent = max(shape.extent, norm(corners[k] - corners.x))
     return shape
 
@@ -123,14 +164,13 @@ def _collide_feature(
     speeds: Mat3,
     geometry: Geometry,
     position: Array,
-    scratch: Scratch,
-    out: ContactList,
+    bench: Bench,
 ) -> None:
-    vertices, patch = geometry.hulls.vertices, scratch.patch
-    shape = _as_shape(corners, feature.count, vertices, scratch.feature[0])
-    plane = separation(shape, rigid, vertices, ZERO, scratch.difference)
+    vertices, patch = geometry.hulls.vertices, bench.patch
+    shape = _as_shape(corners, feature.count, vertices, bench.feature[0])
+    plane = separation(shape, rigid, vertices, ZERO, bench.difference)
     travel = (combine(speeds, ONES) * (1.0 / 3.0) - velocity_at(rigid, plane.point)) * pair.timestep
-    plane = contact_plane(shape, rigid, vertices, plane, travel, scratch.difference)
+    plane = contact_plane(shape, rigid, vertices, plane, travel, bench.difference)
     count, normal = find_patch(shape, rigid, geometry.hulls, plane, patch)
     for k in range(count):
         point, gap = load(patch.points, k), patch.gaps[k]
@@ -145,7 +185,7 @@ def _collide_feature(
             feature, corners, point, normal, gap, depth, geometry.surfaces.neighbours, position
         ):
             continue
-        contact = append(pair, point, normal, gap, (own, other), out)
+        contact = append(pair, point, normal, gap, (own, other), bench.found)
         put(contact.weights, weights)
         for corner in range(3):
             contact.nodes[corner] = feature.nodes[corner]

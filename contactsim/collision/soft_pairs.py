@@ -22,6 +22,7 @@ from contactsim.collision.skin import (
 )
 from contactsim.collision.soft import INSIDE, is_shielded
 from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.lanes import lane
 from contactsim.numerics.small import Mat3, Vec3, combine, cross, dot, norm, unit, vec
 
 _PARALLEL = 0.02  # the sine below which two edges are left to their vertices
@@ -53,6 +54,8 @@ def collide_soft_pair(
 ) -> None:
     surfaces, bounds = geometry.surfaces, scratch.bounds
     if pair.a == pair.b and is_star_shaped(geometry.shapes[pair.a], surfaces.features, position):
+        return
+    if lane() > 0:
         return
     for body in (pair.a, pair.b):
         if not scratch.refitted[body]:

@@ -20,8 +20,9 @@ from contactsim.dynamics.tables import (
     State,
 )
 from contactsim.fem.elements import Elements
-from contactsim.numerics.compiler import Array, Kernel
-from contactsim.numerics.small import Vec3, load, store, vec
+from contactsim.numerics.compiler import Array, Kernel, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.small import ONES, Vec3, diagonal, load, store, store_mat, vec
 from contactsim.numerics.sparse import BlockMatrix, empty_matrix, matrix_on, transpose_into
 from contactsim.numerics.vectors import copy, mix
 from contactsim.solvers.problem import Problem, make_laws, make_sites
@@ -37,7 +38,7 @@ def make_problem(
     entries = 3 * joints + chained * (2 * max(_longest_chain(mechanism), 3))
     return Problem(
         timestep=mechanism.timestep,
-        mass=_constant_mass(mechanism),
+        mass=_mass_pattern(mechanism),
         momentum=np.zeros((n, 3)),
         elements=elements,
         position=state.nodes,
@@ -58,16 +59,14 @@ def _longest_chain(mechanism: Mechanism) -> int:
     return (mechanism.trees["dofs"].max(initial=0) + 2) // 3
 
 
-def _constant_mass(mechanism: Mechanism) -> BlockMatrix:
-    """M's pattern, with the soft nodes' masses, and ones for the slots that only pad a robot."""
+def _mass_pattern(mechanism: Mechanism) -> BlockMatrix:
+    """With ones on the diagonal, which stay in the slots that only pad a robot."""
     sizes = (mechanism.trees["dofs"] + 2) // 3
     n = len(mechanism.node_mass)
     group = np.concatenate([np.repeat(np.arange(len(sizes)), sizes), np.arange(sizes.sum(), n)])
     members = scipy.sparse.csr_array((np.ones(n), (group, np.arange(n))), shape=(n, n))
     mass = matrix_on((members.T @ members).tocsr())
-    own = mass.column == np.repeat(np.arange(n), np.diff(mass.start))
-    weight = np.where(mechanism.node_mass > 0, mechanism.node_mass, 1.0)
-    mass.value[own] = weight[:, None, None] * np.eye(3)
+    mass.value[mass.column == np.repeat(np.arange(n), np.diff(mass.start))] = np.eye(3)
     return mass
 
 
@@ -82,35 +81,47 @@ def problem_assembly(
     problem: Problem,
 ) -> None:
     """The last step's impulses, and its velocities with their trend, are the first guess."""
-    h, mass, momentum = mechanism.timestep, problem.mass, problem.momentum
-    fall = Vec3(*mechanism.gravity) * h
-    add_robots(mechanism, state, terms, midpoint, mass, momentum)
-    for i in range(len(mechanism.bodies)):
-        frame = motion.frames[len(terms.placements) + i]
-        add_body(mechanism.bodies[i], frame, h, fall, state.velocity, mass, momentum)
-    for node in range(problem.soft_start[0], len(momentum)):
-        store(momentum, node, (load(state.velocity, node) + fall) * mechanism.node_mass[node])
-    for body in range(len(problem.soft_start) - 1):
-        keep_spin(
-            problem.soft_start[body], problem.soft_start[body + 1], mechanism, state, momentum
-        )
+    momentum, soft_start = problem.momentum, problem.soft_start
+    fall = Vec3(*mechanism.gravity) * mechanism.timestep
+    if lane() == 0:
+        add_robots(mechanism, state, terms, midpoint, problem.mass, momentum)
+        _add_rows(mechanism, state, motion, shapes, contacts, problem)
+    for i in range(lane(), len(mechanism.bodies), lanes()):
+        body, frame = mechanism.bodies[i], motion.frames[len(terms.placements) + i]
+        add_body(body, frame, mechanism.timestep, fall, state.velocity, problem.mass, momentum)
+    for node in range(soft_start[0] + lane(), len(momentum), lanes()):
+        mass = mechanism.node_mass[node]
+        store_mat(problem.mass.value, problem.mass.start[node], diagonal(ONES * mass))
+        store(momentum, node, (load(state.velocity, node) + fall) * mass)
+    barrier()
+    for body in range(len(soft_start) - 1):
+        keep_spin(soft_start[body], soft_start[body + 1], mechanism, state, momentum)
     add_loads(mechanism, state, motion, momentum)
+    copy(state.joint_impulse, len(state.joint_impulse), problem.impulse)
+    mix(1.0, state.velocity, 1.0, state.trend[1], problem.velocity)
 
-    first = len(state.joint_impulse)
-    add_joint_rows(mechanism, state, problem.jacobian, problem.laws)
-    add_loop_rows(mechanism, motion, problem.jacobian, problem.laws)
-    add_pin_rows(mechanism, state.nodes, motion, problem.jacobian, problem.laws)
+
+@inlined
+def _add_rows(
+    mechanism: Mechanism,
+    state: State,
+    motion: Motion,
+    shapes: Array,
+    contacts: ContactList,
+    problem: Problem,
+) -> None:
+    """For one lane: each row of J begins where the last one ends."""
+    first, jacobian, laws = len(state.joint_impulse), problem.jacobian, problem.laws
+    add_joint_rows(mechanism, state, jacobian, laws)
+    add_loop_rows(mechanism, motion, jacobian, laws)
+    add_pin_rows(mechanism, state.nodes, motion, jacobian, laws)
     for i in range(contacts.used[0]):
         contact, row = contacts.items[i], first + i
-        add_contact_row(
-            contact, shapes, mechanism, motion.axes, row, problem.jacobian, problem.laws
-        )
+        add_contact_row(contact, shapes, mechanism, motion.axes, row, jacobian, laws)
         add_site(contact, row, problem.sites)
         store(problem.impulse, row, contact_axes(contact) @ vec(contact.impulse))
     problem.used[0] = first + contacts.used[0]
-    transpose_into(problem.jacobian, problem.used[0], problem.transpose)
-    copy(state.joint_impulse, first, problem.impulse)
-    mix(1.0, state.velocity, 1.0, state.trend[1], problem.velocity)
+    transpose_into(jacobian, problem.used[0], problem.transpose)
 
 
 ASSEMBLE = Kernel(problem_assembly)

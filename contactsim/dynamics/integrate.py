@@ -6,6 +6,7 @@ from contactsim.dynamics.inertia import Midpoint, robot_mass
 from contactsim.dynamics.loads import spend_loads
 from contactsim.dynamics.tables import Before, Mechanism, RobotTerms, State
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, total
 from contactsim.numerics.rotations import rotation_matrix, turn
 from contactsim.numerics.small import Vec3, combine, dot, load, norm, put, store, vec
 from contactsim.numerics.sparse import row_times
@@ -28,22 +29,22 @@ def integration(
 ) -> None:
     """`correction` is used up, and left zero."""
     h, velocity = mechanism.timestep, problem.velocity
-    _remember(mechanism, state.coordinates, terms.velocity, velocity, frames, state.before)
-    spend_loads(h, frames, state.loads)
-    for t in range(len(mechanism.trees)):
-        _find_reaction(
-            mechanism.trees[t], mechanism, terms, midpoint.bias, velocity, state.reaction
-        )
+    if lane() == 0:
+        _remember(mechanism, state.coordinates, terms.velocity, velocity, frames, state.before)
+        spend_loads(h, frames, state.loads)
+        for t in range(len(mechanism.trees)):
+            tree = mechanism.trees[t]
+            _find_reaction(tree, mechanism, terms, midpoint.bias, velocity, state.reaction)
+        state.contacts.used[0] = contacts.used[0]
     mix(1.0, velocity, 1.0, correction, correction)
     displacement(mechanism, correction, state)
     clear(correction)
 
     first = len(state.joint_impulse)
     slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))
-    for i in range(contacts.used[0]):
+    for i in range(lane(), contacts.used[0], lanes()):
         _settle_contact(contacts.items[i], shapes, problem, first + i, slowest)
         state.contacts.items[i] = contacts.items[i]
-    state.contacts.used[0] = contacts.used[0]
     copy(problem.impulse, first, state.joint_impulse)
     _find_trend(state.velocity, velocity, state.trend)
     copy(velocity, len(velocity), state.velocity)
@@ -54,15 +55,16 @@ def displacement(mechanism: Mechanism, velocity: Array, state: State) -> None:
     """Move everything at `velocity` for a step, which uses that array up."""
     shift = velocity
     mix(mechanism.timestep, velocity, 0.0, velocity, shift)
-    for t in range(len(mechanism.trees)):
+    for t in range(lane(), len(mechanism.trees), lanes()):
         tree = mechanism.trees[t]
         _move_robot(tree, mechanism.slot[tree.first_dof] // 3, shift, state.coordinates)
-    for i in range(len(mechanism.bodies)):
+    for i in range(lane(), len(mechanism.bodies), lanes()):
         pose, block = state.poses[i], mechanism.bodies[i].block
         put(pose, vec(pose) + load(shift, block))
         turn(load(shift, block + 1), pose[3:])
-    for node in range(len(mechanism.parent_slot) // 3, len(shift)):
+    for node in range(len(mechanism.parent_slot) // 3 + lane(), len(shift), lanes()):
         store(state.nodes, node, load(state.nodes, node) + load(shift, node))
+    barrier()
 
 
 INTEGRATE = Kernel(integration)
@@ -73,12 +75,13 @@ DISPLACE = Kernel(displacement)
 def _find_trend(old: Array, new: Array, trend: Array) -> None:
     """Expect the change to repeat if that would have been the better guess for this step."""
     plain = extrapolated = 0.0
-    for i in range(len(new)):
+    for i in range(lane(), len(new), lanes()):
         change = load(new, i) - load(old, i)
         miss = change - load(trend[0], i)
         plain, extrapolated = plain + dot(change, change), extrapolated + dot(miss, miss)
         store(trend[0], i, change)
-    mix(1.0 if extrapolated < 0.25 * plain else 0.0, trend[0], 0.0, trend[0], trend[1])
+    repeats = total(extrapolated) < 0.25 * total(plain)
+    mix(1.0 if repeats else 0.0, trend[0], 0.0, trend[0], trend[1])
 
 
 @inlined

@@ -5,6 +5,7 @@ import numpy as np
 from contactsim.collision.shapes import SOFT, acceleration_at, place, velocity_at
 from contactsim.dynamics.tables import FRAME, Mechanism, Motion, RobotTerms, State
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.rotations import rotation_matrix
 from contactsim.numerics.small import (
     ONES,
@@ -21,6 +22,7 @@ from contactsim.numerics.small import (
     transpose,
     vec,
 )
+from contactsim.numerics.vectors import total_vector
 
 
 def make_motion(mechanism: Mechanism) -> Motion:
@@ -32,30 +34,15 @@ def kinematics(
     mechanism: Mechanism, state: State, terms: RobotTerms, motion: Motion, shapes: Array
 ) -> None:
     """Bring `motion` and the shapes up to date with the state."""
-    joints = len(terms.placements)
-    for i in range(joints):
-        put_mat(motion.frames[i].rotation, transpose(mat(terms.placements[i])))
-        put(motion.frames[i].position, load(terms.placements[i], 3))
-    for dof in range(len(mechanism.slot)):
-        for k in range(6):
-            motion.axes[mechanism.slot[dof], k // 3, k % 3] = terms.axes[dof, k]
-    for i in range(len(mechanism.bodies)):
-        _place_body(
-            state.poses[i], 3 * mechanism.bodies[i].block, motion.frames[joints + i], motion.axes
-        )
-    for i in range(len(motion.frames)):
-        frame = motion.frames[i]
-        linear, angular = twist(
-            mechanism.last_slot[i], mechanism.parent_slot, motion.axes, state.velocity
-        )
-        put(frame.velocity, linear + cross(angular, vec(frame.position)))
-        put(frame.spin, angular)
-        _find_acceleration(motion.frames[mechanism.parent_frame[i]], frame)
+    if lane() == 0:
+        _place_frames(mechanism, state, terms, motion)
+    barrier()
+    for i in range(lane(), len(shapes), lanes()):
+        if shapes[i].kind != SOFT:
+            _place_shape(motion.frames[shapes[i].frame], shapes[i])
     for i in range(len(shapes)):
         if shapes[i].kind == SOFT:
             _summarise_soft(state.velocity, shapes[i])
-        else:
-            _place_shape(motion.frames[shapes[i].frame], shapes[i])
 
 
 LOCATE = Kernel(kinematics)
@@ -71,6 +58,26 @@ def twist(slot: int, parent_slot: Array, axes: Array, velocity: Array) -> tuple[
         angular += load(axes[slot], 1) * speed
         slot = parent_slot[slot]
     return linear, angular
+
+
+@inlined
+def _place_frames(mechanism: Mechanism, state: State, terms: RobotTerms, motion: Motion) -> None:
+    """For one lane: each frame needs its parent."""
+    joints, frames, axes = len(terms.placements), motion.frames, motion.axes
+    for i in range(joints):
+        put_mat(frames[i].rotation, transpose(mat(terms.placements[i])))
+        put(frames[i].position, load(terms.placements[i], 3))
+    for dof in range(len(mechanism.slot)):
+        for k in range(6):
+            axes[mechanism.slot[dof], k // 3, k % 3] = terms.axes[dof, k]
+    for i in range(len(mechanism.bodies)):
+        _place_body(state.poses[i], 3 * mechanism.bodies[i].block, frames[joints + i], axes)
+    for i in range(len(frames)):
+        frame = frames[i]
+        linear, angular = twist(mechanism.last_slot[i], mechanism.parent_slot, axes, state.velocity)
+        put(frame.velocity, linear + cross(angular, vec(frame.position)))
+        put(frame.spin, angular)
+        _find_acceleration(frames[mechanism.parent_frame[i]], frame)
 
 
 @inlined
@@ -101,9 +108,13 @@ def _find_acceleration(parent: Record, frame: Record) -> None:
 
 @inlined
 def _summarise_soft(velocity: Array, shape: Record) -> None:
-    mean, shape.whirl = ZERO, 0.0
-    for node in range(shape.first_vertex, shape.end_vertex):
-        mean += load(velocity, node) * (1.0 / (shape.end_vertex - shape.first_vertex))
-    put(shape.velocity, mean)
-    for node in range(shape.first_vertex, shape.end_vertex):
-        shape.whirl = max(shape.whirl, norm(load(velocity, node) - mean))
+    first, end, mean, whirl = shape.first_vertex, shape.end_vertex, ZERO, 0.0
+    for node in range(first + lane(), end, lanes()):
+        mean += load(velocity, node) * (1.0 / (end - first))
+    mean = total_vector(mean)
+    for node in range(first + lane(), end, lanes()):
+        whirl = max(whirl, norm(load(velocity, node) - mean))
+    whirl = largest(whirl)
+    if lane() == 0:
+        put(shape.velocity, mean)
+        shape.whirl = whirl

@@ -4,6 +4,7 @@ from contactsim.collision.shapes import to_world
 from contactsim.dynamics.soft_momentum import push_soft
 from contactsim.dynamics.tables import Mechanism, Motion, State
 from contactsim.numerics.compiler import Array, inlined
+from contactsim.numerics.lanes import lane
 from contactsim.numerics.small import (
     cross,
     dot,
@@ -25,7 +26,7 @@ def add_loads(mechanism: Mechanism, state: State, motion: Motion, momentum: Arra
             first, end = applied.first_node, applied.end_node
             push_soft(first, end, linear, angular, mechanism.node_mass, state.nodes, momentum)
         angular += cross(to_world(motion.frames[applied.frame], vec(applied.point)), linear)
-        slot = mechanism.last_slot[applied.frame]
+        slot = mechanism.last_slot[applied.frame] if lane() == 0 else -1
         while slot >= 0:
             axis = motion.axes[slot]
             momentum[slot // 3, slot % 3] += dot(load(axis, 0), linear) + dot(

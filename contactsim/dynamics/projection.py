@@ -16,6 +16,7 @@ from contactsim.dynamics.loop_rows import first_loop_row, loop_axes, loop_error
 from contactsim.dynamics.tables import ROWS_PER_JOINT, ROWS_PER_LOOP, Mechanism, State
 from contactsim.fem.elements import make_elements
 from contactsim.numerics.compiler import Array, Kernel, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load, store, vec
 from contactsim.numerics.sparse import diagonal_of, row_times
 from contactsim.numerics.vectors import clear
@@ -47,7 +48,7 @@ def projection_assembly(
 ) -> bool:
     """Fill `out` from the solved `step`. Returns whether there is anything to remove."""
     h, laws, worst = mechanism.timestep, out.laws, 0.0
-    for j in range(len(mechanism.joints)):
+    for j in range(lane(), len(mechanism.joints), lanes()):
         joint, row = mechanism.joints[j], ROWS_PER_JOINT * j
         q, loose = state.coordinates[joint.coordinate], step.laws.error[row, 2]
         bound = step.laws.upper[row, 2]
@@ -62,11 +63,11 @@ def projection_assembly(
         )
         store(laws.upper, row + 1, Vec3(math.inf, math.inf, 0.0))
         worst = max(worst, abs(loose), -below, -above)
-    for row in range(first_loop_row(mechanism), len(state.joint_impulse)):
+    for row in range(first_loop_row(mechanism) + lane(), len(state.joint_impulse), lanes()):
         store(laws.bias, row, ZERO)
         store(laws.lower, row, load(step.laws.lower, row))
         store(laws.upper, row, load(step.laws.upper, row))
-    for i in range(contacts.used[0]):
+    for i in range(lane(), contacts.used[0], lanes()):
         row = len(state.joint_impulse) + i
         contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
         gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
@@ -76,10 +77,10 @@ def projection_assembly(
         store(laws.lower, row, Vec3(-math.inf if held else 0.0, 0.0, 0.0))
         store(laws.upper, row, Vec3(math.inf, 0.0, 0.0))
         worst = max(worst, abs(gap) if held else -gap)
-    if worst > _NEGLIGIBLE:
+    needed = largest(worst) > _NEGLIGIBLE
+    if needed:
         _soften(out)
-    clear(out.velocity)
-    return worst > _NEGLIGIBLE
+    return needed
 
 
 def closing_assembly(mechanism: Mechanism, state: State, frames: Array, out: Problem) -> bool:
@@ -88,10 +89,13 @@ def closing_assembly(mechanism: Mechanism, state: State, frames: Array, out: Pro
     How far a loop opens is known only from the new `frames`. The Jacobian stays the step's.
     """
     laws, worst = out.laws, 0.0
-    for row in range(out.used[0]):  # all else has been undone, and must only not get worse
+    for row in range(
+        lane(), out.used[0], lanes()
+    ):  # all else has been undone, and must only not get worse
         for k in range(3):
             laws.bias[row, k] = max(laws.bias[row, k], 0.0) if laws.lower[row, k] == 0.0 else 0.0
-    for i in range(ROWS_PER_LOOP * len(mechanism.loops)):
+    barrier()
+    for i in range(lane(), ROWS_PER_LOOP * len(mechanism.loops), lanes()):
         loop, row = mechanism.loops[i // ROWS_PER_LOOP], first_loop_row(mechanism) + i
         error = loop_axes(loop, state.before.frames) @ loop_error(
             loop, i % ROWS_PER_LOOP == 1, frames
@@ -103,8 +107,7 @@ def closing_assembly(mechanism: Mechanism, state: State, frames: Array, out: Pro
                 )
                 worst = max(worst, abs(error[k]))
     _soften(out)
-    clear(out.velocity)
-    return worst > _CLOSED
+    return largest(worst) > _CLOSED
 
 
 ASSEMBLE_PROJECTION = Kernel(projection_assembly)
@@ -114,9 +117,12 @@ ASSEMBLE_CLOSING = Kernel(closing_assembly)
 @inlined
 def _soften(out: Problem) -> None:
     inertia = out.velocity  # as scratch
-    for i in range(len(inertia)):
+    for i in range(lane(), len(inertia), lanes()):
         store(inertia, i, diagonal_of(out.mass, i))
-    for row in range(out.used[0]):
+    barrier()
+    for row in range(lane(), out.used[0], lanes()):
         w = dot(mobility(out.jacobian, row, inertia), ONES) / 3.0
         store(out.laws.compliance, row, ONES * (_SOFTNESS * w))
         store(out.impulse, row, ZERO)
+    barrier()
+    clear(inertia)

@@ -10,6 +10,7 @@ from contactsim.collision.shapes import SOFT
 from contactsim.dynamics.kinematics import twist
 from contactsim.dynamics.tables import Mechanism, Motion, State
 from contactsim.numerics.compiler import Array, Kernel, Record, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import Vec3, cross, load, norm, vec
 
 _LEAST_SLACK = 1e-4  # m, beside what gravity adds in two steps
@@ -30,7 +31,9 @@ def slack_check(
             stray = h * _speed_change(shapes[i], mechanism, motion.axes, state.velocity, solved)
             stray += lift * h * (norm(vec(shapes[i].velocity)) + _rim_speed(shapes[i]))
             enough = enough and stray <= state.slack[i]
-            state.slack[i] = max(least, 1.5 * stray, _FADING * state.slack[i])
+            barrier()
+            if lane() == 0:
+                state.slack[i] = max(least, 1.5 * stray, _FADING * state.slack[i])
     return enough
 
 
@@ -60,9 +63,9 @@ def _speed_change(
     """A bound on how much the velocity of any point of the shape has changed."""
     if shape.kind == SOFT:
         change = 0.0
-        for node in range(shape.first_vertex, shape.end_vertex):
+        for node in range(shape.first_vertex + lane(), shape.end_vertex, lanes()):
             change = max(change, norm(load(after, node) - load(before, node)))
-        return change
+        return largest(change)
     linear, spin = twist(mechanism.last_slot[shape.frame], mechanism.parent_slot, axes, after)
     centre = linear + cross(spin, vec(shape.position))
     return norm(centre - vec(shape.velocity)) + norm(spin - vec(shape.spin)) * shape.extent

@@ -2,12 +2,15 @@
 
 from contactsim.collision.contacts import TOUCHING, ContactList
 from contactsim.numerics.compiler import Array, Kernel, compiled, inlined
+from contactsim.numerics.lanes import lane
 from contactsim.numerics.small import ZERO, Vec3, cross, load, store, vec
 
 
 @compiled
 def contact_sums(contacts: ContactList, shapes: Array, timestep: float, out: Array) -> None:
     """`out` is (parts, 2, 3): the force on each, and the torque about the world's origin."""
+    if lane() > 0:
+        return
     for part in range(len(out)):
         store(out[part], 0, ZERO)
         store(out[part], 1, ZERO)

@@ -33,7 +33,9 @@ def habitual_overlaps(model: Model, poses: Array) -> Array:
     found = make_contact_list(_CONTACTS_PER_SHAPE * len(geometry.shapes))
     locate = LOCATE.bind(model.mechanism, state, dynamics.terms, motion, geometry.shapes)
     where = state.nodes, state.velocity, np.zeros_like(state.slack)
-    detect = DETECT.bind(geometry, *where, 0.0, state.contacts, make_scratch(geometry), found)
+    detect = DETECT.bind(
+        geometry, *where, 0.0, state.contacts, make_scratch(geometry, len(found.items)), found
+    )
 
     overlaps, of = np.zeros((len(poses), *candidates.shape), bool), group[geometry.shapes["part"]]
     for pose, overlap in zip(poses, overlaps, strict=True):

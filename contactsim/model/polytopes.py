@@ -79,8 +79,8 @@ class HullTable:
     """Collects polytopes into `Hulls`."""
 
     def __init__(self) -> None:
-        self._polytopes = [_faceless(np.zeros((3, 3)))]  # scratch, for soft features
-        self._vertices, self._faces = 3, 0
+        self._polytopes = [_faceless(np.zeros((0, 3)))]
+        self._vertices, self._faces = 0, 0
 
     def add(self, polytope: Polytope) -> tuple[int, int, int, int]:
         """Returns its range of vertices, and its range of faces."""

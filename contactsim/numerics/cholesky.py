@@ -14,9 +14,11 @@ import scipy.sparse.linalg
 
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.quads import (
-    Quad,
+    Rows,
     filled,
     less_product,
+    less_rows,
+    load_block,
     load_quad,
     store_quad,
     sum_of_three,
@@ -35,7 +37,6 @@ from contactsim.numerics.small import (
 )
 from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_of, has_weight
 
-Rows = tuple[Quad, Quad, Quad]
 _PIVOT_FLOOR = 1e-14  # of the diagonal entry: below it, a pivot is rounding error
 
 
@@ -59,11 +60,11 @@ class Cholesky(NamedTuple):
     tree: Tree
 
     def factor(self, system: System) -> float:
-        """Factor S. Returns the cost in back-substitutions, or -1 if `columns` is too small."""
-        products = _count_fill(self, system)
+        """Factor S. Returns the cost in back-substitutions, or minus the entries that it needs."""
+        products = count_fill(self, system, math.inf)
         entries = self.columns.start[len(self.order)]
         if entries >= len(self.columns.column):
-            return -1.0
+            return -1.0 - entries
         for k in range(len(self.order)):
             _eliminate(self, k, _gather_row(system, self.order[k], self.rank, True, self.tree))
         return products / (entries + 1.0)
@@ -107,14 +108,19 @@ def _minimum_degree(graph: scipy.sparse.csr_array) -> Array:
 
 
 @inlined
-def _count_fill(factor: Cholesky, system: System) -> float:
-    """Build the tree and lay out L's columns. Returns the block products that factoring takes."""
+def count_fill(factor: Cholesky, system: System, most: float) -> float:
+    """Build the tree and lay out L's columns. Returns the block products that factoring takes.
+
+    It gives up once they are more than `most`.
+    """
     n, tree, products = len(factor.order), factor.tree, 0.0
     for k in range(n):
         tree.parent[k], factor.end[k] = -1, 0
         for place in range(_gather_row(system, factor.order[k], factor.rank, False, tree), n):
             factor.end[tree.stack[place]] += 1
             products += factor.end[tree.stack[place]]
+        if products > most:
+            return products
     for k in range(n):
         factor.columns.start[k + 1] = factor.columns.start[k] + factor.end[k]
         factor.end[k] = factor.columns.start[k]
@@ -173,7 +179,7 @@ def _eliminate(factor: Cholesky, k: int, top: int) -> None:
         block = load_mat(x, j) @ transpose(load_mat(factor.pivot, j))
         store_mat(x, j, diagonal(ZERO))
         for entry in range(start[j], factor.end[j]):
-            _subtract_product(block, _load_block(value, entry), x, row[np.uint64(entry)])
+            _subtract_product(block, load_block(value, entry), x, row[np.uint64(entry)])
         remainder -= block @ transpose(block)
         row[factor.end[j]] = k
         store_mat(value, factor.end[j], transpose(block))
@@ -192,11 +198,11 @@ def _substitute(factor: Cholesky, value: Array, out: Array) -> None:
         store(y, k, known)
         for entry in range(start[k], start[k + 1]):
             place = 4 * row[np.uint64(entry)]
-            store_quad(y, place, _less_rows(load_quad(y, place), known, _load_block(value, entry)))
+            store_quad(y, place, less_rows(load_quad(y, place), known, load_block(value, entry)))
     for k in range(n - 1, -1, -1):
         a = b = c = filled(0.0)
         for entry in range(start[k], start[k + 1]):
-            rows, later = _load_block(value, entry), load_quad(y, 4 * row[np.uint64(entry)])
+            rows, later = load_block(value, entry), load_quad(y, 4 * row[np.uint64(entry)])
             a, b = less_product(a, rows[0], later), less_product(b, rows[1], later)
             c = less_product(c, rows[2], later)
         rest = load(y, k) + Vec3(sum_of_three(a), sum_of_three(b), sum_of_three(c))
@@ -205,28 +211,11 @@ def _substitute(factor: Cholesky, value: Array, out: Array) -> None:
 
 
 @inlined
-def _load_block(value: Array, entry: int) -> Rows:
-    """Its three rows, as quads."""
-    return (
-        load_quad(value, 9 * entry),
-        load_quad(value, 9 * entry + 3),
-        load_quad(value, 9 * entry + 6),
-    )
-
-
-@inlined
-def _less_rows(start: Quad, weights: Vec3, rows: Rows) -> Quad:
-    start = less_product(start, rows[0], filled(weights.x))
-    start = less_product(start, rows[1], filled(weights.y))
-    return less_product(start, rows[2], filled(weights.z))
-
-
-@inlined
 def _subtract_product(left: Mat3, rows: Rows, x: Array, i: int) -> None:
     """Block `i` of the padded `x` -= left @ rows."""
-    store_quad(x, 12 * i, _less_rows(load_quad(x, 12 * i), left.x, rows))
-    store_quad(x, 12 * i + 4, _less_rows(load_quad(x, 12 * i + 4), left.y, rows))
-    store_quad(x, 12 * i + 8, _less_rows(load_quad(x, 12 * i + 8), left.z, rows))
+    store_quad(x, 12 * i, less_rows(load_quad(x, 12 * i), left.x, rows))
+    store_quad(x, 12 * i + 4, less_rows(load_quad(x, 12 * i + 4), left.y, rows))
+    store_quad(x, 12 * i + 8, less_rows(load_quad(x, 12 * i + 8), left.z, rows))
 
 
 @inlined

@@ -41,7 +41,11 @@ PORTABLE: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 
 def implement(name: Callable[..., Any], choose: Callable[..., Any], inline: bool = True) -> None:
     """In compiled code, let a call of `name` run the function `choose(*argument_types)`."""
-    overload(name, jit_options={**_OPTIONS, "forceinline": inline, "pipeline_class": CalleeCompiler}, strict=False)(choose)
+    overload(
+        name,
+        jit_options={**_OPTIONS, "forceinline": inline, "pipeline_class": CalleeCompiler},
+        strict=False,
+    )(choose)
     PORTABLE.append((name, choose))
 
 
@@ -160,7 +164,9 @@ class _Announcer(numba.core.event.Listener):
 
 @functools.cache
 def _explain_once() -> None:
-    _log.warning("First start: compiling the simulator, for a minute or two. Later starts skip this.")
+    _log.warning(
+        "First start: compiling the simulator, for a minute or two. Later starts skip this."
+    )
 
 
 @functools.cache

@@ -24,6 +24,13 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def each_array(convert: Callable[[Any], Any], value: Any) -> Any:
+    """Nested tuples like `value`, with each array converted."""
+    if not isinstance(value, tuple):
+        return convert(value) if isinstance(value, np.ndarray) else value
+    return getattr(value, "_make", tuple)([each_array(convert, item) for item in value])
+
+
 def pack(value: Any, address_of: Callable[[Any], int] = operator.attrgetter("ctypes.data")) -> Any:
     """The row does not keep the arrays alive."""
     words = []
@@ -64,5 +71,7 @@ def _read_array(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> 
     shape = [next(words) for _ in range(kind.ndim)]
     size = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
     strides = [*itertools.accumulate(shape[:0:-1], builder.mul, initial=size)][::-1]
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None
+    )
     return array._getvalue()

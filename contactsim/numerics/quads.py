@@ -14,9 +14,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from contactsim.numerics.compiler import Array
+from contactsim.numerics.compiler import Array, inlined
+from contactsim.numerics.small import Vec3
 
 Quad = Array
+Rows = tuple[Quad, Quad, Quad]
 _DOUBLES, _INDEX = ir.VectorType(ir.DoubleType(), 4), ir.IntType(32)
 
 
@@ -88,11 +90,38 @@ def _fuse(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.fsub(arguments[0], product, flags=["contract"])
 
 
+def number_of(quad: Quad, k: int) -> float:
+    return quad[k]
+
+
+@_instructions(number_of, types.float64, _QUAD, types.int64)
+def _extract(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.extract_element(*arguments)
+
+
+@inlined
+def first_three(quad: Quad) -> Vec3:
+    return Vec3(number_of(quad, 0), number_of(quad, 1), number_of(quad, 2))
+
+
+@inlined
 def sum_of_three(quad: Quad) -> float:
-    return quad[0] + quad[1] + quad[2]
+    x, y, z = first_three(quad)
+    return x + y + z
 
 
-@_instructions(sum_of_three, types.float64, _QUAD)
-def _sum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    x, y, z = (builder.extract_element(arguments[0], _INDEX(k)) for k in range(3))
-    return builder.fadd(builder.fadd(x, y), z)
+@inlined
+def load_block(value: Array, entry: int) -> Rows:
+    """The rows of one block of an (n, 3, 3) array, which must not be its last."""
+    return (
+        load_quad(value, 9 * entry),
+        load_quad(value, 9 * entry + 3),
+        load_quad(value, 9 * entry + 6),
+    )
+
+
+@inlined
+def less_rows(start: Quad, weights: Vec3, rows: Rows) -> Quad:
+    start = less_product(start, rows[0], filled(weights.x))
+    start = less_product(start, rows[1], filled(weights.y))
+    return less_product(start, rows[2], filled(weights.z))

@@ -2,7 +2,18 @@
 
 from contactsim.numerics.compiler import Array, compiled
 from contactsim.numerics.lanes import barrier, lane, lanes, total
-from contactsim.numerics.small import dot, load, store
+from contactsim.numerics.small import Mat3, Vec3, dot, load, store
+
+
+@compiled
+def total_vector(v: Vec3) -> Vec3:
+    """As `total`."""
+    return Vec3(total(v.x), total(v.y), total(v.z))
+
+
+@compiled
+def total_matrix(m: Mat3) -> Mat3:
+    return Mat3(total_vector(m.x), total_vector(m.y), total_vector(m.z))
 
 
 @compiled

@@ -17,6 +17,7 @@ from contactsim.numerics.small import (
     over,
 )
 from contactsim.numerics.sparse import BlockMatrix
+from contactsim.numerics.vectors import total_vector
 from contactsim.solvers.problem import CONTACT, Laws, Problem
 from contactsim.solvers.response import LEAST_MOBILITY
 
@@ -67,5 +68,5 @@ def drift(mass: BlockMatrix, soft_start: Array, imbalance: Array) -> float:
         for i in range(soft_start[body] + lane(), soft_start[body + 1], lanes()):
             net += load(imbalance, i)
             weight += mass.value[mass.start[i], 0, 0]
-        worst = max(worst, norm(Vec3(total(net.x), total(net.y), total(net.z))) / total(weight))
+        worst = max(worst, norm(total_vector(net)) / total(weight))
     return worst

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from contactsim.numerics.cholesky import plan_cholesky
-from contactsim.numerics.compiler import Kernel
+from contactsim.numerics.compiler import Array, Kernel
 from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
 from contactsim.solvers.method import Method, Options
+from contactsim.solvers.newton.dispatch import island_solver, make_dispatch
 from contactsim.solvers.newton.kernel import newton_solver
 from contactsim.solvers.newton.workspace import OUT_OF_ROOM, make_workspace, system_of
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.stopping import Settings, read_report
 
-SOLVE = Kernel(newton_solver)
+SOLVE = Kernel(island_solver)
 
 
 class CpuNewton:
@@ -21,22 +22,31 @@ class CpuNewton:
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.settings = problem, settings
-        self.work = make_workspace(problem)
+        self.work, self._dispatch = make_workspace(problem), make_dispatch(problem)
         self._plan_factor(entries=len(self.work.base.column))
 
     def solve(self) -> Report:
-        self._run()
-        while self.work.notes[OUT_OF_ROOM]:
-            self._plan_factor(entries=self.factor.columns.start[-1] * 3 // 2)
-            self._run()
+        while self.call():
+            self.replan()
         return read_report(self.work.notes, self.settings)
 
+    def replan(self) -> None:
+        """Due when `call` has returned True."""
+        needed, self.work.notes[OUT_OF_ROOM] = int(self.work.notes[OUT_OF_ROOM]), 0.0
+        self._plan_factor(max(needed * 3 // 2, len(self.factor.columns.column) - 1))
+
     def remember(self) -> object:
-        return copy.deepcopy((self.work.notes, self.work.turning.reference, self.factor))
+        return copy.deepcopy((self._memory, self.factor))
 
     def recall(self, memory: Any) -> None:
-        self.work.notes[:], self.work.turning.reference[:], self.factor = copy.deepcopy(memory)
+        arrays, self.factor = copy.deepcopy(memory)
+        for array, saved in zip(self._memory, arrays, strict=True):
+            array[:] = saved
         self._bind()
+
+    @property
+    def _memory(self) -> tuple[Array, ...]:
+        return self.work.notes, self.work.turning.reference, self._dispatch.iterations
 
     def _plan_factor(self, entries: int) -> None:
         """Make room for the factor, in an order that suits the contacts of this moment."""
@@ -46,7 +56,7 @@ class CpuNewton:
         self._bind()
 
     def _bind(self) -> None:
-        self._run = SOLVE.bind(self.problem, self.work, self.factor, self.settings)
+        self.call = SOLVE.bind(self.problem, self.work, self.factor, self._dispatch, self.settings)
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,7 @@ class NewtonOptions(Options):
 
 NEWTON = Method(
     NewtonOptions,
-    SOLVE,
+    Kernel(newton_solver),
     lambda problem, _: make_workspace(problem),
     soft_bodies=True,
     lanes=True,

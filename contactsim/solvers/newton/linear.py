@@ -71,7 +71,8 @@ def precondition(problem: Problem, work: Workspace, inverse: Inverse, x: Array, 
 def smooth_product(problem: Problem, work: Workspace, x: Array, out: Array) -> None:
     """out = H x."""
     multiply(problem.mass, x, len(x), out)
-    add_impulse_change(problem.elements, problem.timestep, x, work.strain, out)
+    if len(problem.elements.volume) > 0:
+        add_impulse_change(problem.elements, problem.timestep, x, work.strain, out)
 
 
 @inlined
@@ -86,13 +87,14 @@ def _renew_factor(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
     for i in range(lane(), problem.used[0], lanes()):
         k = load_mat(work.rows.tangent, i)  # drop friction's dependence on the normal impulse
         store_mat(work.weight, i, Mat3(k.x, Vec3(0.0, k.y.y, k.y.z), Vec3(0.0, k.z.y, k.z.z)))
-    add_stiffness(problem.elements, problem.timestep, work.strain, base)
+    barrier()
     if len(problem.elements.volume) > 0:
+        add_stiffness(problem.elements, problem.timestep, work.strain, base)
         copy(problem.position, len(problem.position), work.turning.reference)
         find_rotations(problem.position, problem.soft_start, work.turning)
     cost = factor(inverse, system_of(problem, work))
     if lane() == 0:
-        work.notes[CREDIT], work.notes[OUT_OF_ROOM] = cost, 1.0 if cost < 0.0 else 0.0
+        work.notes[CREDIT], work.notes[OUT_OF_ROOM] = cost, max(-cost, 0.0)
     barrier()
     return cost >= 0.0
 
@@ -100,14 +102,15 @@ def _renew_factor(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
 @inlined
 def _iterate(problem: Problem, work: Workspace, inverse: Inverse, accuracy: float) -> int:
     """Minimise |residual / D| over a growing set of directions. Returns how many it took."""
-    directions, images, residual = work.krylov
-    inertia, step = work.blocks.inertia, work.blocks.step
+    inertia, step, n = work.blocks.inertia, work.blocks.step, len(problem.velocity)
+    directions, images = work.krylov.directions, work.krylov.images
+    residual = work.krylov.residual[:n]
     rows = work.rows.rate_change[: problem.used[0]]
     clear(step)
     mix(0.0, step, -1.0, work.blocks.imbalance, residual)
     target = accuracy**2 * _scaled_product(residual, residual, inertia)
     for k in range(KRYLOV_SIZE):
-        direction, image = directions[k], images[k]
+        direction, image = directions[k][:n], images[k][:n]
         precondition(problem, work, inverse, residual, direction)
         smooth_product(problem, work, direction, image)
         add_weighted(problem.jacobian, problem.transpose, work.rows.tangent, direction, rows, image)

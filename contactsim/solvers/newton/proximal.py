@@ -101,7 +101,7 @@ def _work_along(laws: Laws, count: int, kappa: float, rows: Rows, length: float)
 def _search_line(problem: Problem, work: Workspace, factor: Inverse, kappa: float) -> None:
     """Move v along dv to where the slope dv · g vanishes, and evaluate there."""
     laws, count, v = problem.laws, problem.used[0], problem.velocity
-    blocks, step, product = work.blocks, work.blocks.step, work.krylov.residual
+    blocks, step, product = work.blocks, work.blocks.step, work.krylov.residual[: len(v)]
     if not inner_product(step, blocks.imbalance) < 0.0:
         precondition(problem, work, factor, blocks.imbalance, step)
         mix(-1.0, step, 0.0, step, step)

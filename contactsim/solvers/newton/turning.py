@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactsim.numerics.compiler import Array, compiled, inlined
-from contactsim.numerics.lanes import barrier, lane, lanes, total
+from contactsim.numerics.compiler import Array, compiled
+from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.rotations import nearest_rotation
 from contactsim.numerics.small import (
     ZERO,
-    Mat3,
-    Vec3,
     diagonal,
     load,
     load_mat,
@@ -22,6 +20,7 @@ from contactsim.numerics.small import (
     store_mat,
     transpose,
 )
+from contactsim.numerics.vectors import total_matrix, total_vector
 from contactsim.solvers.problem import Problem
 
 
@@ -43,10 +42,10 @@ def find_rotations(position: Array, soft_start: Array, turning: Turning) -> None
         first, end, mean, fit = soft_start[body], soft_start[body + 1], ZERO, diagonal(ZERO)
         for i in range(first + lane(), end, lanes()):
             mean += load(position, i) * (1.0 / (end - first))
-        mean, origin = _total(mean), load(turning.reference, first)
+        mean, origin = total_vector(mean), load(turning.reference, first)
         for i in range(first + lane(), end, lanes()):
             fit += outer(load(position, i) - mean, load(turning.reference, i) - origin)
-        fit = Mat3(_total(fit.x), _total(fit.y), _total(fit.z))
+        fit = total_matrix(fit)
         if lane() == 0:
             store_mat(turning.rotations, body, nearest_rotation(fit))
     barrier()
@@ -62,8 +61,3 @@ def turn_blocks(soft_start: Array, rotations: Array, back: bool, x: Array, out: 
         for i in range(soft_start[body] + lane(), soft_start[body + 1], lanes()):
             store(out, i, rotation @ load(x, i))
     barrier()
-
-
-@inlined
-def _total(v: Vec3) -> Vec3:
-    return Vec3(total(v.x), total(v.y), total(v.z))

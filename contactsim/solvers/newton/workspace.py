@@ -16,7 +16,8 @@ KRYLOV_SIZE = 20
 
 # The entries of `Workspace.notes`, after those that every method has.
 CREDIT = NOTES  # Krylov iterations that the factor may still waste before it is renewed; kept
-OUT_OF_ROOM = NOTES + 1  # 1 if the factor did not fit
+OUT_OF_ROOM = NOTES + 1  # if the factor must be planned anew, the entries that it needs
+ORDER_LIFE = NOTES + 2  # solves of crowds for which its order is still taken to be good; kept
 
 
 class Blocks(NamedTuple):
@@ -71,7 +72,7 @@ def make_workspace(problem: Problem) -> Workspace:
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
         turning=make_turning(problem),
-        notes=np.zeros(NOTES + 2),
+        notes=np.zeros(NOTES + 3),
     )
 
 

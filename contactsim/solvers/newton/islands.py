@@ -1,0 +1,215 @@
+"""Splits a rigid problem into islands, which no mass and no constraint join. For one lane.
+
+Together, all would be iterated on for as long as the hardest of them needs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.numerics.cholesky import Cholesky, Tree
+from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.small import load, load_mat, store, store_mat
+from contactsim.numerics.sparse import BlockMatrix, empty_matrix, transpose_into
+from contactsim.solvers.newton.workspace import Blocks, Workspace
+from contactsim.solvers.problem import Problem, make_laws
+
+
+class Members(NamedTuple):
+    """Island k has items[start[k]:start[k + 1]]."""
+
+    start: Array  # (n + 2,)
+    items: Array
+
+
+class Islands(NamedTuple):
+    label: Array  # (n,), the island of each block
+    row_label: Array  # (capacity,)
+    blocks: Members
+    rows: Members
+    ordered: Members  # the blocks again, in the factor's order
+    local: Array  # (n,), each block's place in its island
+    order: Array  # (n,), of the factor of the island at hand
+    rank: Array  # (n,), likewise
+    part: Problem  # room for that island's problem
+
+
+def make_islands(problem: Problem) -> Islands:
+    """With no room if the problem has soft bodies, whose kept factor is of the whole."""
+    sizes = problem.velocity, problem.impulse, problem.jacobian.column, problem.mass.column
+    n, capacity, entries, masses = (len(size) * is_rigid(problem) for size in sizes)
+    part = problem._replace(
+        mass=empty_matrix(n, masses),
+        momentum=np.zeros((n, 3)),
+        soft_start=np.zeros(1, int),
+        used=np.zeros(1, int),
+        jacobian=empty_matrix(capacity, entries),
+        transpose=empty_matrix(n, entries),
+        laws=make_laws(capacity),
+        velocity=np.zeros((n, 3)),
+        impulse=np.zeros((capacity, 3)),
+    )
+    label, local, order, rank = np.zeros((4, n), int)
+    blocks, rows, ordered = (
+        Members(np.zeros(n + 2, int), np.zeros(size, int)) for size in (n, capacity, n)
+    )
+    return Islands(label, np.zeros(capacity, int), blocks, rows, ordered, local, order, rank, part)
+
+
+@inlined
+def is_rigid(problem: Problem) -> bool:
+    return len(problem.soft_start) == 1
+
+
+@inlined
+def label_islands(problem: Problem, label: Array) -> int:
+    """Returns how many there are. All the blocks that are left to themselves make one."""
+    mass, jacobian, loose, count = problem.mass, problem.jacobian, -1, 0
+    for i in range(len(label)):
+        label[i] = i
+    for i in range(len(label)):
+        _join(i, mass.column[mass.start[i] : mass.start[i + 1]], label)
+        alone = mass.start[i + 1] - mass.start[i] == 1
+        if alone and problem.transpose.start[i] == problem.transpose.start[i + 1]:
+            label[i] = loose = i if loose < 0 else loose
+    for row in range(problem.used[0]):
+        columns = jacobian.column[jacobian.start[row] : jacobian.start[row + 1]]
+        if len(columns) > 0:
+            _join(columns[0], columns, label)
+    for i in range(len(label)):  # a block's parent comes before it, and has been numbered
+        label[i], count = (count, count + 1) if label[i] == i else (label[label[i]], count)
+    return count
+
+
+@compiled
+def _join(block: int, others: Array, parent: Array) -> None:
+    for other in others:
+        a, b = _root(block, parent), _root(other, parent)
+        parent[max(a, b)] = min(a, b)
+
+
+@inlined
+def _root(block: int, parent: Array) -> int:
+    while parent[block] != block:
+        parent[block] = parent[parent[block]]
+        block = parent[block]
+    return block
+
+
+@inlined
+def list_members(problem: Problem, order: Array, islands: Islands) -> None:
+    """Once they are labelled. `order` is that of the whole factor."""
+    jacobian, label, count = problem.jacobian, islands.label, problem.used[0]
+    for row in range(count):
+        empty = jacobian.start[row] == jacobian.start[row + 1]
+        islands.row_label[row] = 0 if empty else label[jacobian.column[jacobian.start[row]]]
+    for k in range(len(order)):
+        islands.rank[k] = label[order[k]]  # as scratch
+    _sort_by(islands.row_label[:count], islands.rows)
+    _sort_by(label, islands.blocks)
+    _sort_by(islands.rank, islands.ordered)
+    for k in range(len(order)):
+        block = islands.blocks.items[k]
+        islands.local[block] = k - islands.blocks.start[label[block]]
+        islands.ordered.items[k] = order[islands.ordered.items[k]]
+
+
+@compiled
+def _sort_by(label: Array, out: Members) -> None:
+    for k in range(len(out.start)):
+        out.start[k] = 0
+    for island in label:
+        out.start[island + 2] += 1
+    for k in range(2, len(out.start)):
+        out.start[k] += out.start[k - 1]
+    for i in range(len(label)):
+        out.items[out.start[label[i] + 1]] = i
+        out.start[label[i] + 1] += 1
+
+
+@inlined
+def gather_island(problem: Problem, islands: Islands, k: int) -> Problem:
+    """Island k, as a problem of its own."""
+    blocks = islands.blocks.items[islands.blocks.start[k] : islands.blocks.start[k + 1]]
+    rows = islands.rows.items[islands.rows.start[k] : islands.rows.start[k + 1]]
+    n, part, laws = len(blocks), islands.part, islands.part.laws
+    part.soft_start[0], part.used[0] = n, len(rows)
+    mass = _take_rows(problem.mass, blocks, islands.local, part.mass)
+    jacobian = _take_rows(problem.jacobian, rows, islands.local, part.jacobian)
+    transposed = BlockMatrix(part.transpose.start[: n + 1], *part.transpose[1:])
+    transpose_into(jacobian, len(rows), transposed)
+    for i in range(len(rows)):
+        laws.kind[i], laws.friction[i] = problem.laws.kind[rows[i]], problem.laws.friction[rows[i]]
+    _take(problem.laws.bias, rows, laws.bias)
+    _take(problem.laws.compliance, rows, laws.compliance)
+    _take(problem.laws.lower, rows, laws.lower)
+    _take(problem.laws.upper, rows, laws.upper)
+    _take(problem.impulse, rows, part.impulse)
+    _take(problem.momentum, blocks, part.momentum)
+    _take(problem.velocity, blocks, part.velocity)
+    return Problem(
+        part.timestep,
+        mass,
+        part.momentum[:n],
+        part.elements,
+        part.position,
+        part.soft_start,
+        part.used,
+        jacobian,
+        transposed,
+        laws,
+        part.velocity[:n],
+        part.impulse,
+        part.pressure,
+        part.sites,
+    )
+
+
+@inlined
+def scatter_island(islands: Islands, k: int, problem: Problem) -> None:
+    """Put its answer in the whole problem."""
+    for i in range(islands.part.soft_start[0]):
+        block = islands.blocks.items[islands.blocks.start[k] + i]
+        store(problem.velocity, block, load(islands.part.velocity, i))
+    for i in range(islands.part.used[0]):
+        row = islands.rows.items[islands.rows.start[k] + i]
+        store(problem.impulse, row, load(islands.part.impulse, i))
+
+
+@compiled
+def _take(source: Array, places: Array, out: Array) -> None:
+    for i in range(len(places)):
+        store(out, i, load(source, places[i]))
+
+
+@compiled
+def _take_rows(matrix: BlockMatrix, rows: Array, local: Array, out: BlockMatrix) -> BlockMatrix:
+    end = 0
+    for i in range(len(rows)):
+        for entry in range(matrix.start[rows[i]], matrix.start[rows[i] + 1]):
+            out.column[end] = local[matrix.column[entry]]
+            store_mat(out.value, end, load_mat(matrix.value, entry))
+            end += 1
+        out.start[i + 1] = end
+    return BlockMatrix(out.start[: len(rows) + 1], out.column[:end], out.value[:end])
+
+
+@inlined
+def island_workspace(work: Workspace, island: Problem) -> Workspace:
+    """The first part of the whole one."""
+    n, (inertia, smooth, imbalance, step, best) = len(island.velocity), work.blocks
+    blocks = Blocks(inertia[:n], smooth[:n], imbalance[:n], step[:n], best[:n])
+    base = BlockMatrix(island.mass.start, island.mass.column, work.base.value)
+    return Workspace(blocks, *work[1:5], base, *work[6:])
+
+
+@inlined
+def island_factor(factor: Cholesky, islands: Islands, k: int) -> Cholesky:
+    """Likewise. Its blocks are eliminated in the order that they have in the whole."""
+    first, (parent, mark, stack, row) = islands.ordered.start[k], factor.tree
+    n = islands.ordered.start[k + 1] - first
+    for place in range(n):
+        block = islands.local[islands.ordered.items[first + place]]
+        islands.order[place], islands.rank[block] = block, place
+    tree = Tree(parent, mark, stack, row[:n])
+    return Cholesky(islands.order[:n], islands.rank[:n], *factor[2:7], tree)
