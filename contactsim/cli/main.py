@@ -173,6 +173,35 @@ def compare(
 
 
 @app.command()
+def sweep(
+    scene: Scene,
+    function: Annotated[
+        str, typer.Argument(help="FILE.py or FILE.py:function. It is given a new Simulation.")
+    ],
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            help="KEY=a,b,c or KEY=start:stop:count, once for each key: a dotted path in the "
+            "scene, or an argument of the function."
+        ),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A CSV file. Its journal is kept beside it.")
+    ] = Path("results.csv"),
+    workers: Annotated[
+        int | None, typer.Option(help="Points at a time. By default, one for each processor.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(help="Run on the Ray cluster there.", metavar="ADDRESS")
+    ] = None,
+) -> None:
+    """Run a function over a grid of parameters, or resume. Exits with 1 if a point fails."""
+    from contactsim.cli.sweep import run_sweep
+
+    raise typer.Exit(0 if run_sweep(scene, function, vary, output, workers, ray) else 1)
+
+
+@app.command()
 def solve(
     file: Annotated[Path, typer.Argument(help="A saved problem (.npz), or one of FCLIB (.hdf5).")],
     method: Annotated[
