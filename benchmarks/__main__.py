@@ -1,59 +1,76 @@
 """Prints the tables of docs/performance.md and docs/physics.md."""
 
-import warnings
-
-import mujoco
-import numpy as np
+import argparse
 
 from benchmarks.starts import measure_starts
 
-REPEATS = 5
+COMPARISONS = "pinch", "panda", "heavy_stack", "soft_384", "soft_3072", "pile"
+SCALINGS = "scaling_tetrahedra", "scaling_boxes"
+NAMES = "starts", *COMPARISONS, *SCALINGS, "accuracy"
+LEGEND = """Times are processor time a step, on one thread: medians of alternating runs.
+A ratio is contactsim's time over that row's.
+"""
 
 
 def print_starts() -> None:
     starts = measure_starts()
-    print("| Command | Time, s | Peak memory, MB |\n| --- | --- | --- |")
+    print("### Starting\n\n| Command | Time, s | Peak memory, MB |\n| --- | --- | --- |")
     for name, run in zip(("first start", "later start", "demo"), starts, strict=True):
         print(f"| {name} | {run.seconds:.1f} | {run.megabytes:.0f} |")
     print(f"\nThe demo's real-time factor: {starts.real_time_factor:.2f}\n", flush=True)
 
 
+def print_comparisons(names: list[str], repeats: int | None) -> None:
+    from benchmarks.comparison import compare
+    from benchmarks.trials import TRIALS
+
+    print(LEGEND)
+    for name in names:
+        for trial in TRIALS[name]:
+            compare(trial, repeats)
+
+
+def print_scalings(names: list[str], repeats: int | None) -> None:
+    from benchmarks.scaling import BOXES, TETRAHEDRA, print_scaling
+
+    for name, series in zip(SCALINGS, (TETRAHEDRA, BOXES), strict=True):
+        if name in names:
+            print_scaling(series, repeats)
+
+
 def print_accuracy() -> None:
     from measures import REFERENCE
 
-    print("\n| Scene | Figure | Measured | Bound |\n| --- | --- | --- | --- |")
+    print("### Accuracy\n\n| Scene | Figure | Measured | Bound |\n| --- | --- | --- | --- |")
     for scene, measure in REFERENCE.items():
         for figure in measure():
             print(f"| {scene} | {figure.name} | {figure.value:.2g} | {figure.bound:g} |")
 
 
-def print_grasps() -> None:
-    from benchmarks.grasps import Grasp, Ours, TunedMujoco, measure
+def parse() -> tuple[list[str], int | None]:
+    valid = f"{', '.join(NAMES)}, or scaling for both of those"
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{valid}; all by default")
+    parser.add_argument("--repeats", type=int, help="runs a trial; a slow peer may have fewer")
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.names) - {*NAMES, "scaling"}:
+        parser.error(f"no trial named {', '.join(sorted(unknown))}; choose from {valid}")
+    if options.repeats is not None and options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    asked = {*(options.names or NAMES), *(SCALINGS if "scaling" in options.names else ())}
+    return [name for name in NAMES if name in asked], options.repeats
 
-    grasps = (
-        Grasp("pinch", 0, 0.001, (0.5, 21.5)),
-        Grasp("soft_pinch, 384 tetrahedra", 384, 0.01, (2, 7)),
-        Grasp("soft_pinch, 3072 tetrahedra", 3072, 0.01, (2, 7)),
-    )
-    print(f"contactsim / MuJoCo {mujoco.__version__}; medians of {REPEATS} alternating runs.\n")
-    print("| Scene | Closing, µs | Ratio | Holding, µs | Ratio | Slip, nm | Penetration, µm |")
-    print("| --- " * 7 + "|")
-    for grasp in grasps:
-        runs = [
-            [measure(grasp, engine(grasp)) for engine in (Ours, TunedMujoco)]
-            for _ in range(REPEATS)
-        ]
-        closing, holding, slip, depth = np.median(runs, axis=0).T * [[1e6], [1e6], [1e9], [1e6]]
-        times = (
-            f"{ours:.0f} / {peer:.0f} | {ours / peer:.2f}" for ours, peer in (closing, holding)
-        )
-        errors = (f"{ours:.3f} / {peer:.3f}" for ours, peer in (slip, depth))
-        print("|", " | ".join([grasp.name, *times, *errors]), "|", flush=True)
+
+def main() -> None:
+    names, repeats = parse()
+    if "starts" in names:
+        print_starts()  # before any large import: a child's peak memory starts from its parent's
+    if compared := [name for name in names if name in COMPARISONS]:
+        print_comparisons(compared, repeats)
+    print_scalings(names, repeats)
+    if "accuracy" in names:
+        print_accuracy()
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", "flex .* is not rigid")  # it warns, yet its elasticity acts
-    mujoco.set_mju_user_warning(lambda message: None)
-    print_starts()  # first: a child's peak memory starts from its parent's
-    print_grasps()
-    print_accuracy()
+    main()

@@ -1,0 +1,1 @@
+"""MuJoCo, Drake and PyBullet, each built from the scene that contactsim is given."""
