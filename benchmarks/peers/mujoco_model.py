@@ -93,15 +93,17 @@ def _panda(scene: Scene, options: str) -> mujoco.MjSpec:
 
 
 def _add_body(spec: mujoco.MjSpec, body: reading.Body) -> None:
-    quaternion = np.roll(body.rotation.as_quat(), 1)
-    added = spec.worldbody.add_body(name=body.name, pos=body.position, quat=quaternion)
+    pose = {"pos": body.position, "quat": np.roll(body.rotation.as_quat(), 1)}
     if body.box is None:
-        geom = added.add_geom(type=mujoco.mjtGeom.mjGEOM_SPHERE, size=[body.radius, 0, 0])
+        shape = {"type": mujoco.mjtGeom.mjGEOM_SPHERE, "size": [body.radius, 0, 0]}
     else:
-        geom = added.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=body.box / 2)
+        shape = {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": body.box / 2}
     if body.mass:
-        geom.mass = body.mass
+        added = spec.worldbody.add_body(name=body.name, **pose)
         added.add_freejoint()
+        added.add_geom(mass=body.mass, **shape)
+    else:
+        spec.worldbody.add_geom(**pose, **shape)
 
 
 def _words(numbers: Array) -> str:
