@@ -11,7 +11,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench bench-gallery bench-papers bench-robots bench-realtime ptx gpu-check
+.PHONY: demo test lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -43,15 +43,24 @@ bench-robots: .venv/has-bench
 bench-realtime: .venv/has-ros
 	$(BIN)/python -m benchmarks.realtime
 
+bench-batch: .venv/has-bench
+	$(BIN)/python -m benchmarks.batch
+
 ptx: .venv/has-dev
 	mkdir -p build/ptx
-	$(BIN)/python test/compile_ptx.py build/ptx all
+	$(BIN)/python test/compile_ptx.py build/ptx
 
-# A GPU host that already has CuPy and Numba needs nothing installed.
+runs: .venv/has-dev
+	mkdir -p build/runs
+	$(BIN)/python test/save_runs.py build/runs
+
+# A GPU host that already has CuPy and Numba needs nothing installed, if it is given build/runs.
 gpu-check:
 	@if $(PYTHON) -c 'import cupy, numba_cuda, scipy' 2>/dev/null; then python=$(PYTHON); \
 	else $(MAKE) .venv/has-cuda || exit; python=$(BIN)/python; fi; \
-	$$python -m contactsim.cuda.check test/data/problems/*.npz
+	$$python -m contactsim.cuda.check test/data/problems/*.npz; problems=$$?; \
+	[ -d build/runs ] || $(MAKE) runs || exit; \
+	$$python -m contactsim.worlds.check build/runs/*.npz && exit $$problems
 
 .venv/has-%: setup.py constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'

@@ -71,7 +71,7 @@ def convergence(problem: Problem, solver: Solver) -> Curve:
     for limit in np.unique(np.geomspace(1, solver.iteration_limit, _POINTS).round()):
         problem.velocity[:] = problem.impulse[:] = 0.0
         settings = Settings(1e-14, 1e-14, int(limit))
-        bound = make_solver(solver.method, solver.options, "cpu", problem, settings)
+        bound = make_solver(solver, "cpu", problem, settings)
         start = time.perf_counter()
         report = bound.solve()
         points.append((report.iterations, time.perf_counter() - start, report.residual))

@@ -1,11 +1,13 @@
 """Gives a problem the solver of a method, on a device."""
 
+import math
 from typing import get_args
 
+from contactsim.cuda.gpu import require_gpu, solver_on
 from contactsim.errors import SceneError, UnknownNameError
 from contactsim.fem.elements import Elements
 from contactsim.scene.solver import Device
-from contactsim.solvers.method import Options
+from contactsim.scene.solver import Solver as Chosen
 from contactsim.solvers.methods import METHODS
 from contactsim.solvers.problem import Problem
 from contactsim.solvers.solver import Solver
@@ -16,8 +18,6 @@ def check_device(device: str) -> None:
     if device not in get_args(Device):
         raise UnknownNameError("device", device, get_args(Device))
     if device == "cuda":
-        from contactsim.cuda.gpu import require_gpu
-
         require_gpu()
 
 
@@ -35,11 +35,7 @@ def check_method(name: str, device: str, elements: Elements, blocks: int) -> Non
         )
 
 
-def make_solver(
-    name: str, options: Options, device: str, problem: Problem, settings: Settings
-) -> Solver:
-    if device == "cuda":
-        from contactsim.cuda.solver import CudaSolver
-
-        return CudaSolver(problem, settings, METHODS[name], options)
-    return METHODS[name].cpu_solver(problem, settings, options)
+def make_solver(chosen: Chosen, device: str, problem: Problem, settings: Settings) -> Solver:
+    """With the chosen method's options, and its time budget."""
+    settings = settings._replace(time_budget=chosen.time_budget or math.inf)
+    return solver_on(device, METHODS[chosen.method], chosen.options, problem, settings)

@@ -8,19 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from contactsim.collision.contacts import make_contact_list
-from contactsim.collision.detect import DETECT
-from contactsim.collision.geometry import make_scratch
 from contactsim.devices import check_method, make_solver
-from contactsim.dynamics.assemble import ASSEMBLE, make_problem
-from contactsim.dynamics.inertia import make_midpoint
-from contactsim.dynamics.integrate import DISPLACE, INTEGRATE
-from contactsim.dynamics.kinematics import LOCATE, make_motion
-from contactsim.dynamics.projection import ASSEMBLE_CLOSING, ASSEMBLE_PROJECTION, make_projection
+from contactsim.dynamics.kinematics import make_motion
 from contactsim.dynamics.robots import RobotDynamics
-from contactsim.dynamics.slack import CHECK_SLACK, largest_friction
 from contactsim.dynamics.tables import State
-from contactsim.dynamics.wrenches import SUM_CONTACTS
 from contactsim.errors import SceneError, SimulationError
 from contactsim.model.carry import carry_state
 from contactsim.model.model import Model
@@ -28,12 +19,10 @@ from contactsim.numerics.compiler import Array
 from contactsim.solvers.methods import METHODS
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.solver import Solver
-from contactsim.solvers.stopping import Settings, default_settings
+from contactsim.solvers.stopping import default_settings
+from contactsim.stages import MOST_ATTEMPTS, MOST_CLOSINGS, PROJECTION_SHARE, Stages, World
 
 STAGES = ("collision", "problem", "solve", "project", "integrate", "dynamics")
-_MOST_ATTEMPTS = 8  # at a step whose solve keeps moving shapes out of their slack
-_MOST_CLOSINGS = 4  # Newton steps that close the loops after a step; one is the rule
-_PROJECTION_SHARE = 5  # it gets a fifth of a method's iterations; the next step takes up the rest
 
 
 @dataclass(frozen=True)
@@ -56,31 +45,28 @@ class Engine:
         check_method(model.scene.solver.method, device, model.elements, model.soft_start[-1])
         self._take_up(model, copy.deepcopy(model.start))
         if METHODS[model.scene.solver.method].most_constraints < math.inf:
-            self._detect()
-            rows = len(self.state.joint_impulse) + self._found.used[0]
+            self.stages.detect()
+            rows = len(self.state.joint_impulse) + self.stages.found.used[0]
             METHODS[model.scene.solver.method].check_room(rows, SceneError)
 
     def step(self) -> None:
         """Advance by one time step. The state changes only in the last stage but one."""
-        for _ in range(_MOST_ATTEMPTS):
+        for _ in range(MOST_ATTEMPTS):
             started = perf_counter()
-            self._detect()
-            if self._found.used[0] > len(self._found.items):
-                self._make_room(2 * self._found.used[0])
-                self._detect()
+            stages = self._detect()
             detected = perf_counter()
-            self._assemble()
+            stages.assemble()
             assembled = perf_counter()
-            report = self._solver.solve()
+            report = stages.solver.solve()
             if not math.isfinite(report.residual):
                 raise SimulationError(f"the step from {self.time:g} s has no finite solution")
-            if self._check_slack():
+            if stages.check_slack():
                 break
         solved = perf_counter()
-        if self._projects and self._assemble_projection():
-            self._projector.solve()
+        if self._projects and stages.assemble_projection():
+            stages.projector.solve()
         projected = perf_counter()
-        self._integrate()
+        stages.integrate()
         integrated = perf_counter()
         self.locate()
         if self._projects and self.model.loops:
@@ -91,7 +77,7 @@ class Engine:
     def locate(self) -> None:
         """Recompute the robots' terms and all placements. Due after any change of the state."""
         self._robots.update()
-        self._locate()
+        self.stages.locate()
 
     @property
     def time(self) -> float:
@@ -105,11 +91,11 @@ class Engine:
 
     def contact_sums(self) -> Array:
         """(parts, 6): the contact force on each, and its torque about the world's origin."""
-        self._sum_contacts()
-        return self._sums.reshape(-1, 6).copy()
+        self.stages.sum_contacts()
+        return self.stages.world.sums.reshape(-1, 6).copy()
 
     def snapshot(self) -> Snapshot:
-        memories = self._solver.remember(), self._projector.remember()
+        memories = self.stages.solver.remember(), self.stages.projector.remember()
         model = None if self.model is self._first_model else self.model
         return Snapshot(self.steps, copy.deepcopy(self.state), memories, self.report, model)
 
@@ -122,8 +108,8 @@ class Engine:
         if len(saved.state.contacts.items) != len(self.state.contacts.items):
             self._make_room(len(saved.state.contacts.items))
         _copy_into(self.state, saved.state)
-        self._solver.recall(saved.memories[0])
-        self._projector.recall(saved.memories[1])
+        self.stages.solver.recall(saved.memories[0])
+        self.stages.projector.recall(saved.memories[1])
         self.steps, self.report = saved.steps, saved.report
         self.locate()
 
@@ -138,77 +124,52 @@ class Engine:
         self._take_up(model, carry_state(self.model, self.state, model))
 
     def _take_up(self, model: Model, state: State) -> None:
-        self.model, self.state = model, state
-        self.geometry, self.motion = model.geometry.movable(), make_motion(model.mechanism)
+        self.model, self._projects = model, model.scene.solver.options.projects
         self._robots = RobotDynamics(model.robots.pinocchio, model.mechanism.slot, state)
-        self.terms = self._robots.terms
-        self._make_room(len(state.contacts.items))
+        self.terms, self.motion = self._robots.terms, make_motion(model.mechanism)
+        self.geometry, sums = model.geometry.movable(), np.zeros((len(model.parts), 2, 3))
+        fixed = model.mechanism, model.elements, model.soft_start, self.geometry
+        self._bind(World(*fixed, state, self.terms, self.motion, sums))
         self.locate()
         fresh = ~state.before.frames["rotation"].any(axis=(1, 2))
         state.before.frames[fresh] = self.motion.frames[fresh]
 
+    def _detect(self) -> Stages[Solver]:
+        """Returns the stages, which are new ones if the contacts needed more room."""
+        self.stages.detect()
+        while room := self.stages.room_needed:
+            self._make_room(room)
+            self.stages.detect()
+        return self.stages
+
     def _close_loops(self) -> None:
-        for _ in range(_MOST_CLOSINGS):
-            if not self._assemble_closing():
+        assemble, displace = self.stages.closing
+        for _ in range(MOST_CLOSINGS):
+            if not assemble():
                 break
-            self._projector.solve()
-            self._displace()
+            self.stages.projector.solve()
+            displace()
             self.locate()
 
     def _make_room(self, contacts: int) -> None:
-        """Allocate all that is sized by the number of contacts, and bind every stage anew."""
-        model, mechanism, options = self.model, self.model.mechanism, self.model.scene.solver
-        kept = self.state.contacts._replace(items=np.resize(self.state.contacts.items, contacts))
-        state = self.state = self.state._replace(contacts=kept)
-        found = self._found = make_contact_list(contacts)
-        terms, motion, shapes = self.terms, self.motion, self.geometry.shapes
-        problem = make_problem(mechanism, model.elements, model.soft_start, state, contacts)
-        projection, midpoint = make_projection(problem), make_midpoint(mechanism)
-        self.problem = problem
-        self._projects = options.options.projects
-        settings = default_settings(problem, options.tolerance, options.iteration_limit)
-        self._solver = self._make_solver(problem, settings)
-        most = METHODS[options.method].max_iterations // _PROJECTION_SHARE
-        self._projector = self._make_solver(projection, default_settings(projection, None, most))
-        self._locate = LOCATE.bind(mechanism, state, terms, motion, shapes)
-        where, scratch = (
-            (state.nodes, state.velocity, state.slack),
-            make_scratch(self.geometry, contacts),
-        )
-        self._detect = DETECT.bind(self.geometry, *where, mechanism.timestep, kept, scratch, found)
-        self._assemble = ASSEMBLE.bind(
-            mechanism, state, terms, motion, shapes, found, midpoint, problem
-        )
-        lift = largest_friction(shapes) if options.options.lifts else 0.0
-        self._check_slack = CHECK_SLACK.bind(
-            mechanism, state, motion, shapes, problem.velocity, lift
-        )
-        self._assemble_projection = ASSEMBLE_PROJECTION.bind(
-            mechanism, state, found, problem, projection
-        )
-        self._integrate = INTEGRATE.bind(
-            mechanism,
-            terms,
-            midpoint,
-            motion.frames,
-            shapes,
-            found,
-            problem,
-            projection.velocity,
-            state,
-        )
-        self._sums = np.zeros((len(model.parts), 2, 3))
-        self._sum_contacts = SUM_CONTACTS.bind(kept, shapes, mechanism.timestep, self._sums)
-        if model.loops:
-            self._assemble_closing = ASSEMBLE_CLOSING.bind(
-                mechanism, state, motion.frames, projection
-            )
-            self._displace = DISPLACE.bind(mechanism, projection.velocity, state)
+        self._bind(self.stages.world.with_room(contacts))
 
-    def _make_solver(self, problem: Problem, settings: Settings) -> Solver:
+    def _bind(self, world: World) -> None:
+        self.stages: Stages[Solver] = Stages(
+            world, self._make_solvers, self.model.scene.solver.options.lifts
+        )
+        self.state, self.problem = world.state, self.stages.problem
+        if self.model.loops:
+            _ = self.stages.closing  # compiled now, and not in the first step
+
+    def _make_solvers(self, problem: Problem, projection: Problem) -> tuple[Solver, Solver]:
         chosen = self.model.scene.solver
-        settings = settings._replace(time_budget=chosen.time_budget or math.inf)
-        return make_solver(chosen.method, chosen.options, self._device, problem, settings)
+        settings = default_settings(problem, chosen.tolerance, chosen.iteration_limit)
+        most = METHODS[chosen.method].max_iterations // PROJECTION_SHARE
+        return (
+            make_solver(chosen, self._device, problem, settings),
+            make_solver(chosen, self._device, projection, default_settings(projection, None, most)),
+        )
 
 
 def _cast(model: Model) -> tuple[list[str], list[str]]:

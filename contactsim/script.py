@@ -13,6 +13,8 @@ from contactsim.scene.schema import Scene
 
 _FIELDS = ("position", "effort", "pressure")
 
+Orders = dict[str, dict[str, dict[str, float]]]  # by robot or soft body, field, and joint or region
+
 
 class Ramp(NamedTuple):
     field: str
@@ -50,20 +52,23 @@ class Script:
         self.steps = self._starts[-1]
         """How many it lasts."""
 
-    def play(self, step: int, soft_bodies: Mapping[str, SoftBody]) -> None:
-        """Give the commands for a step, counted from zero. A removed body's are left out."""
+    def orders(self, step: int) -> Orders:
+        """The commands for a step, counted from zero."""
         number = bisect.bisect(self._starts, step) - 1
         first, end = self._starts[number : number + 2]
         phase = math.pi * (step + 1 - first) / (end - first)
         rate = math.pi * math.sin(phase) / 2 / ((end - first) * self._timestep)
-        commands: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+        orders: Orders = defaultdict(lambda: defaultdict(dict))
         for field, owner, name, start, target in self._moves[number]:
-            value = start + (target - start) * (1 - math.cos(phase)) / 2
-            if field != "pressure":
-                commands[owner][field][name] = value
-            elif owner in soft_bodies and name in soft_bodies[owner].pressure:
-                soft_bodies[owner].command({name: value})
+            orders[owner][field][name] = start + (target - start) * (1 - math.cos(phase)) / 2
             if field == "position":
-                commands[owner]["velocity"][name] = (target - start) * rate
-        for owner, fields in commands.items():
-            self._robots[owner].drive(**fields)
+                orders[owner]["velocity"][name] = (target - start) * rate
+        return orders
+
+    def play(self, step: int, soft_bodies: Mapping[str, SoftBody]) -> None:
+        """Give them. A removed body's are left out."""
+        for owner, fields in self.orders(step).items():
+            if owner in self._robots:
+                self._robots[owner].drive(**fields)
+            elif body := soft_bodies.get(owner):
+                body.command({k: v for k, v in fields["pressure"].items() if k in body.pressure})

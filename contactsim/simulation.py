@@ -64,9 +64,9 @@ class Simulation:
         with within(loaded.label):
             grids = {n: s for n, s in self.scene.sensors.items() if isinstance(s, Tactile)}
             self.tactile_sensors = {n: TactileSensor(n, engine, s) for n, s in grids.items()}
-            self._script = Script(self.scene, self.robots, self.soft_bodies)
+            self.script = Script(self.scene, self.robots, self.soft_bodies)
         self.sensors |= self.tactile_sensors
-        self.script_duration = self._script.steps * self.timestep
+        self.script_duration = self.script.steps * self.timestep
         self._delayed = [robot for robot in self.robots.values() if robot.transmission]
         self._imperfect = [s for s in self.sensors.values() if s.memory.imperfections]
         self._start = self.snapshot()
@@ -80,8 +80,8 @@ class Simulation:
         if count < 0:
             raise SceneError(f"cannot take {count} steps")
         for _ in range(count):
-            if self.engine.steps < self._script.steps:
-                self._script.play(self.engine.steps, self.soft_bodies)
+            if self.engine.steps < self.script.steps:
+                self.script.play(self.engine.steps, self.soft_bodies)
             for robot in self._delayed:
                 robot.deliver()
             self.engine.step()
@@ -126,7 +126,7 @@ class Simulation:
 
         The force acts at the centre of mass, or at a `point` in the link's or body's own axes.
         """
-        apply_wrench(self.engine, self._part_name(name), (force, torque), point, duration)
+        apply_wrench(self.engine, self.part_name(name), (force, torque), point, duration)
 
     def add(self, objects: Mapping[str, Any]) -> None:
         """Add `bodies` and `soft_bodies`, given as a scene has them. All else goes on as it was."""
@@ -178,7 +178,7 @@ class Simulation:
         self.select = functools.cache(model.select)
         """As `Model.select`, but kept."""
 
-    def _part_name(self, name: str) -> str:
+    def part_name(self, name: str) -> str:
         """A robot's name stands for its root link."""
         return f"{name}/{self.robots[name].root_link}" if name in self.robots else name
 
@@ -188,5 +188,5 @@ class Simulation:
             body = self.soft_bodies[name]
             return body.position - self.timestep * body.velocity
         return origin_of(
-            self.engine.model.parts[self._part_name(name)], self.engine.state.before.frames
+            self.engine.model.parts[self.part_name(name)], self.engine.state.before.frames
         )

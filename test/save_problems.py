@@ -13,8 +13,7 @@ FOLDER = scenes.DATA / "problems"
 def next_problem(sim):
     """The problem of the next step, with its guess, as the solver gets it."""
     engine = sim.engine
-    engine._detect()
-    engine._assemble()
+    engine._detect().assemble()
     return copy.deepcopy(engine.problem)
 
 

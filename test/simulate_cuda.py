@@ -1,66 +1,85 @@
-"""Runs the GPU path on Numba's CUDA simulator, where each lane is a thread of its own.
+"""Runs the GPU path on a simulated GPU, and prints, as JSON, how far each case is from the CPU."""
 
-The launch code, the block's reductions and every kernel are the real ones. Only the device's
-memory is stood in for, by copies in the host's. The argument is a saved problem, or a method.
-"""
-
-import os
+import json
 import sys
-import types
-from pathlib import Path
-
-os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
 
 import numpy as np
-from numba import cuda
+import scenes
+import simulated_gpu
 
-from contactsim import Simulation
-from contactsim.cuda import block, check, gpu
+from contactsim import Batch, Simulation
+from contactsim.cuda import check
+from contactsim.solvers.saved import load_problem
 
-
-class DeviceArray(np.ndarray):
-    """What `CudaSolver` uses of a CuPy array."""
-
-    def set(self, host):
-        assert (host.shape, host.dtype) == (self.shape, self.dtype)
-        self[...] = host
-
-    def get(self, out=None):
-        out = np.empty(self.shape, self.dtype) if out is None else out
-        out[...] = self
-        return out
+CUBE = {"box": [0.1] * 3, "position": [0, 0, 0.0497], "velocity": [0.1, 0, 0]}
+SUNKEN = {"ground": {"friction": 0.3}, "bodies": {"cube": CUBE}}  # so the projection runs too
+METHODS = (
+    "newton",
+    "macklin:max_iterations=2,linear_iterations=3",
+    "ccp:sweep=jacobi,max_iterations=9",
+)
 
 
-def simulate_gpu():
-    """From here on, kernels run as plain Python on the block's lanes. Compile CPU code before."""
-    sys.modules["cupy"] = types.SimpleNamespace(asarray=lambda host: host.copy().view(DeviceArray))
-    cuda.as_cuda_array, gpu.require_gpu = np.asarray, lambda: "the simulator"
-    block.LANES, block.make_portable = 4, lambda: None
-    for name, module in list(sys.modules.items()):  # what overloads do for the CUDA compiler
-        for primitive, body in block.BODIES.items():
-            if name.startswith("contactsim") and vars(module).get(body.__name__) is primitive:
-                setattr(module, body.__name__, body)
-    sys.setswitchinterval(1e-5)
+def problem(name):
+    def solve(device):
+        return check.replay(load_problem(scenes.DATA / "problems" / f"{name}.npz"), device, 1)
+
+    return solve, lambda cpu, gpu: 0.0 if check.compare(cpu, gpu)[2] else np.inf
 
 
-def replay_agrees(path):
-    reference = check.replay(path, check.solver_on("cpu"), 1)
-    simulate_gpu()
-    return check.compare(reference, check.replay(path, check.solver_on("cuda"), 1))[2]
+def steps(method):
+    def positions(device):
+        sim = Simulation(SUNKEN, device, method)
+        sim.step(3)
+        return sim.bodies["cube"].position
+
+    return positions, lambda cpu, gpu: np.abs(gpu - cpu).max()
 
 
-def steps_agree(method):
-    """A cube that starts in overlap, so that the projection's solver runs too."""
-    cube = {"box": [0.1] * 3, "position": [0, 0, 0.0497], "velocity": [0.1, 0, 0]}
-    scene = {"ground": {"friction": 0.3}, "bodies": {"cube": cube}}
-    on_cpu = Simulation(scene, "cpu", method)
-    simulate_gpu()
-    on_gpu = Simulation(scene, "cuda", method)
-    on_cpu.step(3)
-    on_gpu.step(3)
-    return np.allclose(on_cpu.bodies["cube"].position, on_gpu.bodies["cube"].position, 0, 1e-9)
+def worlds(scene, count, prepare):
+    def forces(device):
+        batch = Batch(scene, count, device)
+        prepare(batch)
+        batch.step(2)
+        names = [*batch.bodies, *batch.soft_bodies]
+        places = [(batch.bodies | batch.soft_bodies)[name].position for name in names]
+        return np.array([*(batch.contact_wrench(name).force for name in names), *places])
+
+    return forces, lambda cpu, gpu: np.abs(gpu - cpu).max() / np.abs(cpu).max()
+
+
+def squeeze(batch):
+    batch.robots["hand"].command(effort={"left": 3, "right": 3})
+
+
+def vary(batch):
+    batch.set_mass("cube", [1, 2, 3])
+    batch.step(1, worlds=1)
+    batch.reset(1)
+    batch.bodies["cube"].place(velocity=[0, 1, 0], worlds=2)
+
+
+def cases(whole_device):
+    if whole_device:
+        block = {
+            "block": {"box": [0.06, 0.03, 0.06], "cell_size": 0.06, "angular_velocity": [1, 0, 0]}
+        }
+        soft = scenes.soft_pinch(384) | {"soft_bodies": block}
+        return {"pinch": problem("pinch"), "soft world": worlds(soft, 1, squeeze)}
+    bob = {"sphere": 0.05, "position": [0.5, 0, 1], "velocity": [0, 3, 0]}
+    pin = {"point": ["bob", "world"], "anchor": [-0.5, 0, 0]}
+    swing = SUNKEN | {"bodies": {"cube": CUBE, "bob": bob}, "loops": {"pin": pin}}
+    return {
+        **{name: problem(name) for name in ("tumbling_cubes", "soft_pinch_6")},
+        **{method: steps(method) for method in METHODS},
+        "three worlds on two teams": worlds(swing, 3, vary),
+    }
 
 
 if __name__ == "__main__":
-    given = sys.argv[1]
-    print(replay_agrees(Path(given)) if given.endswith(".npz") else steps_agree(given))
+    whole_device = sys.argv[1] == "grid"
+    chosen = cases(whole_device)
+    on_cpu = {name: run("cpu") for name, (run, _) in chosen.items()}
+    simulated_gpu.simulate_gpu(whole_device)
+    errors = {name: error(on_cpu[name], run("cuda")) for name, (run, error) in chosen.items()}
+    print(json.dumps({"errors": errors, "grids": sorted(simulated_gpu.Thread.grids)}))

@@ -1,19 +1,22 @@
 """All of the GPU path that can be checked without a GPU."""
 
 import importlib.util
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from scenes import DATA
+from save_runs import grasp_run
+from scenes import DATA, soft_sphere_pinch
 
 from contactsim import SceneError
 from contactsim.cuda.check import compare, replay
-from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
-from contactsim.solvers.newton.cpu import SOLVE, CpuNewton
-from contactsim.solvers.newton.workspace import system_of
+from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.saved import load_problem, save_problem
+from contactsim.solvers.stopping import default_settings, read_report
+from contactsim.worlds import check as worlds_check
+from contactsim.worlds.check import save_run
 
 PROBLEMS = sorted((DATA / "problems").glob("*.npz"))
 needs_compiler = pytest.mark.skipif(
@@ -29,53 +32,54 @@ def python(*arguments):
 
 
 @needs_compiler
-def test_solvers_compile_to_ptx(tmp_path):
-    python("compile_ptx.py", tmp_path)
-    for name in ("newton", "macklin", "ccp"):
-        solver = (tmp_path / f"{name}_solver.ptx").read_text()
-        for sign_of_lanes in ("%tid.x", "%ntid.x", "bar.sync", ".shared"):
-            assert sign_of_lanes in solver
+def test_solver_assembles_with_the_barriers_of_a_block_and_of_a_grid(tmp_path):
+    table = python("compile_ptx.py", tmp_path, "newton")
+    assert 0 < int(table.splitlines()[-1].split("|")[2]) <= 255
+    for sign_of_lanes in ("%tid.x", "%ctaid.y", "bar.sync", ".shared", "cudaCGSynchronize"):
+        assert sign_of_lanes in (tmp_path / "newton.ptx").read_text()
 
 
-class OneLaneOfTheGpu(CpuNewton):
+class OneLaneOfTheGpu:
     """The GPU's linear solver, compiled for the CPU, which makes it quick enough for real sizes."""
 
-    def _plan_factor(self, entries):
-        system = system_of(self.problem, self.work)
-        factor = plan_conjugate_gradients(system, self.problem.soft_start[0])
-        self._run = SOLVE.bind(self.problem, self.work, factor, self.settings)
+    def __init__(self, problem):
+        self._arguments = *NEWTON.lane_arguments(problem, None), default_settings(problem)
+
+    def solve(self):
+        NEWTON.kernel(*self._arguments)
+        return read_report(self._arguments[1].notes, self._arguments[-1])
 
 
 @pytest.mark.parametrize("path", PROBLEMS, ids=lambda path: path.stem)
 def test_krylov_solve_agrees_with_the_direct_one(path):
-    direct = replay(path, CpuNewton, 1)
+    direct, problem = replay(load_problem(path), "cpu", 1), load_problem(path)
     assert direct.report.converged
-    velocity, force, agrees = compare(direct, replay(path, OneLaneOfTheGpu, 1))
+    velocity, force, agrees = compare(direct, replay(problem, OneLaneOfTheGpu(problem), 1))
     assert agrees, (velocity, force)
 
 
 @needs_compiler
-@pytest.mark.parametrize("name", ["pinch", "tumbling_cubes", "soft_pinch_6"])
-def test_concurrent_lanes_agree_with_one(compiled, name):
-    assert python("simulate_cuda.py", DATA / "problems" / f"{name}.npz") == "True\n"
+@pytest.mark.parametrize(("teams", "grids"), [("blocks", [[1, 1], [1, 2]]), ("grid", [[2, 1]])])
+def test_concurrent_lanes_agree_with_one(teams, grids):
+    result = json.loads(python("simulate_cuda.py", teams))
+    assert result["grids"] == grids
+    for case, error in result["errors"].items():
+        assert error < (1e-4 if "world" in case else 1e-9), case
 
 
-@needs_compiler
-@pytest.mark.parametrize(
-    "method",
-    ["newton", "macklin:max_iterations=2,linear_iterations=3", "ccp:sweep=jacobi,max_iterations=9"],
-)
-def test_simulation_steps_through_the_launch_code(compiled, method):
-    assert python("simulate_cuda.py", method) == "True\n"
-
-
-def test_replay_needs_no_robot_library(compiled):
-    python(
+def test_problems_and_runs_replay_with_no_robot_library(tmp_path):
+    run = grasp_run(soft_sphere_pinch(3), 3, 0.1)
+    save_run(run, tmp_path / "run.npz")
+    forces = python(
         "-c",
         "import sys; sys.modules.update(dict.fromkeys(['pinocchio', 'pydantic', 'rclpy', 'rich']));"
-        "from contactsim.cuda import check;"
-        f"assert check.replay({str(PROBLEMS[0])!r}, check.solver_on('cpu'), 1).report.converged",
+        "from contactsim.cuda.check import *; from contactsim.worlds import check;"
+        f"assert replay(load_problem({str(PROBLEMS[0])!r}), 'cpu', 1).report.converged;"
+        f"run = check.load_run({str(tmp_path / 'run.npz')!r});"
+        "print(check.replay(run, 'cpu').forces.tolist())",
     )
+    assert json.loads(forces) == worlds_check.replay(run, "cpu").forces.tolist()
+    assert np.abs(json.loads(forces)[-1]).max() == pytest.approx(3, rel=0.05)
 
 
 def test_saved_problem_keeps_every_array_and_has_a_version(tmp_path):

@@ -3,7 +3,6 @@ to start. The stand-in's jobs are serialised as Ray does it."""
 
 import csv
 import json
-import os
 import re
 import signal
 import subprocess
@@ -317,16 +316,17 @@ def test_missing_ray_says_what_to_install(monkeypatch):
         run({"steps": [1]})
 
 
-@pytest.mark.skipif("CONTACTSIM_TEST_RAY" not in os.environ, reason="no CONTACTSIM_TEST_RAY")
 def test_real_local_ray_needs_no_file_and_survives_a_lost_worker():
-    Path("f.py").write_text(FRAGILE.replace('"calls"', repr(str(Path("calls").absolute()))))
-    results = run(
-        {"case": ["once", "fine"]},
-        "f.py",
-        ray=os.environ["CONTACTSIM_TEST_RAY"],
-        progress=lambda *_: Path("f.py").unlink(missing_ok=True),
-    )
-    assert [row.values for row in results.rows] == [{"result": "once"}, {"result": "fine"}]
+    apart = ["unshare", "--map-root-user", "--net"]
+    if subprocess.run([*apart, "true"], capture_output=True).returncode:
+        pytest.skip("Ray cannot be given a network of its own")
+    source = FRAGILE.replace('"calls"', repr(str(Path("calls").absolute())))
+    Path("f.py").write_text(source.replace("    with", "    Path(__file__).unlink(True)\n    with"))
+    command = "-m contactsim sweep ball.yaml f.py --vary case=once,fine -o out.csv --ray"
+    head = [*apart, sys.executable, DATA.parent / "local_ray.py"]
+    subprocess.run([*head, sys.executable, *command.split()], check=True, timeout=180)
+    assert [row["result"] for row in table()] == ["once", "fine"]
+    assert sorted(Path("calls").read_text().split()) == ["fine", "once", "once"]
 
 
 def test_example_drops_holds_and_bruises(cluster):

@@ -1,6 +1,5 @@
 """`contactsim solve`."""
 
-import math
 import time
 from pathlib import Path
 
@@ -30,8 +29,7 @@ def solve_file(path: Path, method: str, device: str) -> bool:
 
     def solve(settings: Settings) -> Report:
         nonlocal seconds
-        settings = settings._replace(time_budget=chosen.time_budget or math.inf)
-        solver = make_solver(chosen.method, chosen.options, device, problem, settings)
+        solver = make_solver(chosen, device, problem, settings)
         start = time.perf_counter()
         report = solver.solve()
         seconds += time.perf_counter() - start

@@ -5,25 +5,26 @@
 It needs NumPy, SciPy, Numba, numba-cuda and CuPy, and no Pinocchio.
 """
 
+import copy
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from contactsim.cuda.gpu import require_gpu
+from contactsim.cuda.gpu import require_gpu, solver_on
 from contactsim.errors import DeviceError, SceneError
 from contactsim.numerics.compiler import Array
-from contactsim.solvers.methods import METHODS
+from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.saved import load_problem
 from contactsim.solvers.solver import Solver
-from contactsim.solvers.stopping import Settings, default_settings
+from contactsim.solvers.stopping import default_settings
 
 _VELOCITY_TOLERANCES = 10  # the two may differ by so many times the solver's tolerance
 _FORCE_SHARE = 1e-3
+_MANY = 4096
 
 
 class Replay(NamedTuple):
@@ -34,20 +35,12 @@ class Replay(NamedTuple):
     seconds: float
 
 
-def solver_on(device: str, name: str = "newton") -> Callable[[Problem, Settings], Solver]:
-    method, options = METHODS[name], METHODS[name].options()
-    if device == "cpu":
-        return lambda problem, settings: method.cpu_solver(problem, settings, options)
-    from contactsim.cuda.solver import CudaSolver
-
-    return lambda problem, settings: CudaSolver(problem, settings, method, options)
-
-
-def replay(path: Path, make_solver: Callable[[Problem, Settings], Solver], repeats: int) -> Replay:
-    """Solve from the saved guess, several times. The time is the least, so without compilation."""
-    problem = load_problem(path)
+def replay(problem: Problem, solver: str | Solver, repeats: int) -> Replay:
+    """Solve from its guess, several times, on a device or by a solver. The time is the least."""
     settings, guess = default_settings(problem), (problem.velocity.copy(), problem.impulse.copy())
-    solver, seconds = make_solver(problem, settings), np.inf
+    if isinstance(solver, str):
+        solver = solver_on(solver, NEWTON, NEWTON.options(), problem, settings)
+    seconds = np.inf
     for _ in range(repeats):
         problem.velocity[:], problem.impulse[:] = guess
         start = time.perf_counter()
@@ -68,12 +61,29 @@ def compare(cpu: Replay, other: Replay) -> tuple[float, float, bool]:
     return velocity, force, bool(close and other.report.converged)
 
 
+def solve_many(problem: Problem, count: int, repeats: int) -> tuple[float, bool]:
+    """The least time of one launch for so many copies, and whether all of them converged."""
+    import cupy
+
+    from contactsim.cuda.solver import CudaSolves
+
+    copies, seconds = [copy.deepcopy(problem) for _ in range(count)], np.inf
+    solves = CudaSolves(copies, default_settings(problem), NEWTON, NEWTON.options())
+    for _ in range(repeats):
+        solves.upload()
+        start = time.perf_counter()
+        solves.launch()
+        cupy.cuda.runtime.deviceSynchronize()
+        seconds = min(seconds, time.perf_counter() - start)
+    return seconds, all(report.converged for report in solves.download())
+
+
 def main(paths: list[Path], repeats: int = 5) -> int:
     print(f"GPU: {require_gpu()}. Times include the copies to and from it.", flush=True)
     print("problem              Δv, m/s    Δforce  iterations   CPU, ms   GPU, ms")
     failures = 0
     for path in paths:
-        cpu, gpu = (replay(path, solver_on(device), repeats) for device in ("cpu", "cuda"))
+        cpu, gpu = (replay(load_problem(path), device, repeats) for device in ("cpu", "cuda"))
         velocity, force, agrees = compare(cpu, gpu)
         failures += not agrees
         print(
@@ -83,6 +93,11 @@ def main(paths: list[Path], repeats: int = 5) -> int:
             f"  {'agrees' if agrees else 'DIFFERS'}",
             flush=True,
         )
+    for path in (path for path in paths if path.stem == "pinch"):
+        seconds, converged = solve_many(load_problem(path), _MANY, repeats)
+        failures += not converged
+        verdict = "all converged" if converged else "NOT ALL CONVERGED"
+        print(f"{_MANY} of {path.stem}, already on the GPU: {1e3 * seconds:.3f} ms, {verdict}")
     return 1 if failures else 0
 
 

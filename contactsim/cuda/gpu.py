@@ -1,6 +1,10 @@
-"""Checks that there is a GPU to run on."""
+"""The way in for code that must also run without CuPy."""
 
 from contactsim.errors import DeviceError
+from contactsim.solvers.method import Method, Options
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.solver import Solver
+from contactsim.solvers.stopping import Settings
 
 
 def require_gpu() -> str:
@@ -19,3 +23,13 @@ def require_gpu() -> str:
         raise DeviceError(
             f"device 'cuda' found no usable GPU ({error}); use device 'cpu'"
         ) from None
+
+
+def solver_on(
+    device: str, method: Method, options: Options, problem: Problem, settings: Settings
+) -> Solver:
+    if device == "cpu":
+        return method.cpu_solver(problem, settings, options)
+    from contactsim.cuda.solver import CudaSolver
+
+    return CudaSolver(problem, settings, method, options)

@@ -1,18 +1,48 @@
-"""Runs a whole solve in one launch. CuPy owns the device's memory."""
+"""Runs whole solves in one launch."""
 
-import functools
-import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
-import cupy
 import numpy as np
-from numba import cuda
 
-from contactsim.cuda import block
+from contactsim.cuda.launch import Launcher
+from contactsim.cuda.memory import Mirror
+from contactsim.numerics.packing import arrays_of, pack
 from contactsim.solvers.method import Method, Options
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.stopping import Settings, read_report
+
+
+class CudaSolves:
+    """Problems of one kind, each solved in place by a team of its own."""
+
+    def __init__(
+        self, problems: Sequence[Problem], settings: Settings, method: Method, options: Options
+    ) -> None:
+        self._settings, self._problems = settings, tuple(problems)
+        calls: tuple[Any, ...] = tuple(
+            (*method.lane_arguments(one, options), settings) for one in problems
+        )
+        self.notes = [work.notes for _, work, *_ in calls]
+        changing = tuple(one._replace(elements=()) for one in problems)  # type: ignore[arg-type]
+        self._changing = Mirror([*arrays_of(changing), *self.notes])
+        self._rest = Mirror(arrays_of(calls), beside=self._changing)
+        rows = np.array([pack(call, self._rest.address_of) for call in calls])
+        self._packed = Mirror([rows])
+        self._addresses = self._packed.address_of(rows) + rows[0].nbytes * np.arange(len(rows))
+        size = max(len(one.velocity) for one in problems)
+        self._launcher = Launcher(method.kernel.function, calls[0], size, len(calls))
+
+    def upload(self) -> None:
+        self._changing.upload()
+
+    def launch(self) -> None:
+        self._launcher.launch(self._addresses)
+
+    def download(self) -> list[Report]:
+        answers = tuple((one.velocity, one.impulse) for one in self._problems)
+        self._changing.download([*arrays_of(answers), *self.notes])
+        return [read_report(notes, self._settings) for notes in self.notes]
 
 
 class CudaSolver:
@@ -21,49 +51,16 @@ class CudaSolver:
     def __init__(
         self, problem: Problem, settings: Settings, method: Method, options: Options
     ) -> None:
-        self.problem, self.settings = problem, settings
-        self._on_device = _each_array(cupy.asarray, method.lane_arguments(problem, options))
-        self._arguments = _each_array(cuda.as_cuda_array, self._on_device)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*under-utilization")  # one block is meant
-            kernel = _kernel(method.kernel.function)
-            self._launch = kernel[1, block.LANES, 0, 8 * block.LANES]  # stream 0; shared bytes
+        self._solves = CudaSolves([problem], settings, method, options)
 
     def solve(self) -> Report:
-        problem, work, *_ = self._on_device
-        for field in Problem._fields:
-            if field not in ("timestep", "elements", "soft_start"):  # those never change
-                _upload(getattr(self.problem, field), getattr(problem, field))
-        self._launch((*self._arguments, self.settings))
-        problem.velocity.get(out=self.problem.velocity)
-        problem.impulse.get(out=self.problem.impulse)
-        return read_report(work.notes.get(), self.settings)
+        self._solves.upload()
+        self._solves.launch()
+        return self._solves.download()[0]
 
     def remember(self) -> object:
         """The notes alone: all else is set up anew in each solve."""
-        return self._on_device[1].notes.get()
+        return self._solves.notes[0].copy()
 
     def recall(self, memory: Any) -> None:
-        self._on_device[1].notes.set(memory)
-
-
-@functools.cache
-def _kernel(solver: Callable[..., None]) -> Any:
-    block.make_portable()
-    return cuda.jit(block.launched(solver))
-
-
-def _each_array(convert: Callable[[Any], Any], value: Any) -> Any:
-    """Nested tuples like `value`, with each array converted."""
-    if not isinstance(value, tuple):
-        return convert(value) if hasattr(value, "shape") else value
-    items = [_each_array(convert, item) for item in value]
-    return getattr(value, "_make", tuple)(items)
-
-
-def _upload(host: Any, device: Any) -> None:
-    if isinstance(host, np.ndarray):
-        device.set(host)
-    else:
-        for pair in zip(host, device, strict=True):
-            _upload(*pair)
+        self._solves.notes[0][:] = memory

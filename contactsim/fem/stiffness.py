@@ -9,10 +9,10 @@ import scipy.sparse
 from contactsim.fem.elements import Elements, Strain
 from contactsim.fem.materials import definite_stiffness
 from contactsim.fem.warping import warp_stiffness
-from contactsim.numerics.compiler import Array, compiled
+from contactsim.numerics.compiler import compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.rotations import nearest_rotation
-from contactsim.numerics.small import load, load_mat, store_mat
+from contactsim.numerics.small import dot, load, load_mat, store_mat
 from contactsim.numerics.sparse import BlockMatrix, find_entry, graph_of
 
 
@@ -22,12 +22,17 @@ def stiffness_pattern(elements: Elements) -> scipy.sparse.csr_array:
     return members.T @ members
 
 
-def node_stiffness(elements: Elements, h: float) -> Array:
-    """(n,): about the mean diagonal of each node's own block, at rest."""
-    mu, lam, damping = elements.material.T
-    scale = (4 * mu + lam) / 3 * elements.volume * h * (h + damping)
-    parts = scale[elements.owner] * (elements.gradient**2).sum(axis=1)
-    return np.bincount(elements.nodes, parts, len(elements.corner_start) - 1).astype(float)
+@inlined
+def node_stiffness(elements: Elements, h: float, node: int) -> float:
+    """About the mean diagonal of a node's own block, at rest."""
+    stiffness = 0.0
+    for place in range(elements.corner_start[node], elements.corner_start[node + 1]):
+        corner = elements.corners[np.uint64(place)]
+        e, gradient = elements.owner[np.uint64(corner)], load(elements.gradient, corner)
+        mu, lam, damping = load(elements.material, e)
+        moduli = (4.0 * mu + lam) * (h + damping)
+        stiffness += moduli * elements.volume[np.uint64(e)] * dot(gradient, gradient)
+    return stiffness * h / 3.0
 
 
 @compiled

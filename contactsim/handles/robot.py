@@ -12,6 +12,8 @@ from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
 from contactsim.handles.pose import Pose, origin_of, pose_of, velocity_of
 from contactsim.handles.transmission import Fields, Transmission
+from contactsim.model.model import Model
+from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene.schema import LARGEST_COMMAND
 
@@ -28,6 +30,25 @@ class Limits(NamedTuple):
     effort: float
 
 
+class Places(NamedTuple):
+    """Where a robot is in the arrays."""
+
+    parts: Named[Part]  # by link
+    rows: Named[int]  # by joint, of `Mechanism.joints` and `State.commands`
+    coordinates: Array  # (joints,)
+    slots: Array  # (joints,)
+    drives: Array  # (2, joints), of the impulses, flat: the drive, and its speed limit
+
+
+def _places(name: str, model: Model, links: list[str], joints: list[str]) -> Places:
+    parts = Named("link", {link: model.parts[f"{name}/{link}"] for link in links})
+    index = {key: row for row, key in enumerate(model.robots.joints)}
+    rows = Named("joint", {joint: index[f"{name}/{joint}"] for joint in joints})
+    table, first = model.mechanism.joints[[*rows.values()]], np.array([*rows.values()], int)
+    drives = 3 * ROWS_PER_JOINT * first + [[0], [5]]
+    return Places(parts, rows, table["coordinate"], model.mechanism.slot[table["dof"]], drives)
+
+
 class Robot:
     """Readings are dictionaries over its moving joints, mimic joints included."""
 
@@ -39,20 +60,13 @@ class Robot:
         self.root_link = description.root
         self.links = list(description.links)
         self.joints = [key for key, joint in description.joints.items() if joint.kind != "fixed"]
-        rows = {key: row for row, key in enumerate(model.robots.joints)}
-        self._row = Named("joint", {joint: rows[f"{name}/{joint}"] for joint in self.joints})
+        self.places = _places(name, model, self.links, self.joints)
         self.driven_joints = [j for j in self.joints if model.robots.joints[f"{name}/{j}"].driven]
         """The joints that take commands: those that are neither passive nor mimic joints."""
         self.command_interfaces = {k: v.command for k, v in description.interfaces.items()}
         """What the URDF's <ros2_control> block lets controllers command of each joint."""
         self._driven = frozenset(self.driven_joints)
-        self._parts = Named("link", {link: model.parts[f"{name}/{link}"] for link in self.links})
-        table = model.mechanism.joints[list(self._row.values())]
-        self._coordinates, self._slots = table["coordinate"], model.mechanism.slot[table["dof"]]
-        first = 3 * ROWS_PER_JOINT * np.array(list(self._row.values()), int)
-        self._drives = np.array(
-            [first, first + 5]
-        )  # the drive, and what holds it to its speed limit
+        table = model.mechanism.joints[[*self.places.rows.values()]]
         columns = table[["lower", "upper", "speed_limit", "effort_limit"]].tolist()
         self.limits = Named("joint", zip(self.joints, map(Limits._make, columns), strict=True))
         options = model.scene.robots[name]
@@ -94,7 +108,7 @@ class Robot:
         for column, values in enumerate(columns):
             least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
             for joint, value in (values or _NOTHING).items():
-                fields.append((self._row[joint], column, value))
+                fields.append((self.places.rows[joint], column, value))
                 if joint not in self._driven:
                     choices = ", ".join(self.driven_joints) or "none"
                     raise SceneError(f"joint {joint!r} has no drive; those that have: {choices}")
@@ -118,11 +132,11 @@ class Robot:
 
     @property
     def position(self) -> dict[str, float]:
-        return self._by_joint(self._engine.state.coordinates[self._coordinates])
+        return self._by_joint(self._engine.state.coordinates[self.places.coordinates])
 
     @property
     def velocity(self) -> dict[str, float]:
-        return self._by_joint(self._engine.state.velocity.take(self._slots))
+        return self._by_joint(self._engine.state.velocity.take(self.places.slots))
 
     @property
     def effort(self) -> dict[str, float]:
@@ -134,34 +148,34 @@ class Robot:
         state = self._engine.state
         return np.concatenate(
             [
-                state.coordinates[self._coordinates],
-                state.velocity.take(self._slots),
+                state.coordinates[self.places.coordinates],
+                state.velocity.take(self.places.slots),
                 self._efforts(),
             ]
         )
 
     def _efforts(self) -> Array:
-        impulses = self._engine.state.joint_impulse.take(self._drives)
+        impulses = self._engine.state.joint_impulse.take(self.places.drives)
         return (impulses[0] + impulses[1]) / self._engine.model.scene.timestep
 
     def link_pose(self, link: str) -> Pose:
-        return pose_of(self._parts[link], self._engine.motion.frames)
+        return pose_of(self.places.parts[link], self._engine.motion.frames)
 
     def link_velocity(self, link: str) -> tuple[Array, Array]:
         """The velocity of the link's origin, and its angular velocity, in world axes."""
-        part, frames = self._parts[link], self._engine.motion.frames
+        part, frames = self.places.parts[link], self._engine.motion.frames
         return velocity_of(part, frames), frames["spin"][part.frame].copy()
 
     def chain(self, link: str) -> list[str]:
         """Its moving joints between the root and a link."""
         model = self._engine.model.robots
-        frames = list(model.pinocchio.supports[self._parts[link].frame])
+        frames = list(model.pinocchio.supports[self.places.parts[link].frame])
         return [j for j in self.joints if model.joints[f"{self.name}/{j}"].frame in frames]
 
     def jacobian(self, link: str, joints: Sequence[str]) -> Array:
         """(6, joints): the `link_velocity` that each of these joints of its `chain` gives."""
         linear, angular = self._engine.terms.axes[self._dofs_of(joints)].T.reshape(2, 3, -1)
-        origin = origin_of(self._parts[link], self._engine.motion.frames)
+        origin = origin_of(self.places.parts[link], self._engine.motion.frames)
         return np.vstack([linear - pin.skew(origin) @ angular, angular])
 
     def bias_efforts(self, joints: Sequence[str]) -> Array:
@@ -169,7 +183,9 @@ class Robot:
         return self._engine.terms.bias[self._dofs_of(joints)]
 
     def _dofs_of(self, joints: Sequence[str]) -> Array:
-        return self._engine.model.mechanism.joints["dof"][[self._row[joint] for joint in joints]]
+        return self._engine.model.mechanism.joints["dof"][
+            [self.places.rows[joint] for joint in joints]
+        ]
 
     def _by_joint(self, values: Array) -> dict[str, float]:
         return Named("joint", zip(self.joints, values.tolist(), strict=True))

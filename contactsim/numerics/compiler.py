@@ -114,6 +114,11 @@ class Call:
         self._words = pack(arguments)
         self.address, self._entry = self._words.ctypes.data, code.entry_point
 
+    @property
+    def kind(self) -> Any:
+        """The Numba type of its arguments."""
+        return self.code.signature.args[0].instance_type
+
     def __call__(self) -> bool:
         return self._entry(None, self.address)
 

@@ -1,11 +1,11 @@
-"""The few primitives that let one loop run on a CPU core or across a CUDA block.
+"""The few primitives that let one loop run on a CPU core or across a GPU.
 
     for i in range(lane(), n, lanes()):
         out[i] = ...        # gather: a lane writes only the items that it owns
     barrier()               # before any lane reads what another wrote
 
 Every lane must reach the same `barrier`, `total` and `largest` calls, in the same order. These are
-the CPU's bodies, for a single lane; `contactsim.cuda.block` has the GPU's.
+the CPU's bodies, for a single lane; `contactsim.cuda.team` has the GPU's.
 """
 
 from contactsim.numerics.compiler import inlined

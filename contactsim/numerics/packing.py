@@ -24,6 +24,10 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def arrays_of(value: Any) -> Iterator[Any]:
+    return (leaf for leaf in leaves(value) if isinstance(leaf, np.ndarray))
+
+
 def each_array(convert: Callable[[Any], Any], value: Any) -> Any:
     """Nested tuples like `value`, with each array converted."""
     if not isinstance(value, tuple):

@@ -6,6 +6,7 @@ g is the imbalance of momentum, and H is M with a diagonal stand-in for the geom
 """
 
 from contactsim.fem.elements import add_impulse, begin_step
+from contactsim.fem.stiffness import node_stiffness
 from contactsim.numerics.compiler import Array, Kernel, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import (
@@ -71,6 +72,7 @@ def _lay_out(jacobian: BlockMatrix, count: int, first: int, schur: Schur) -> Non
 def _begin(problem: Problem, work: Work) -> None:
     invert_mass(problem.mass, work.schur.inverse)
     for i in range(lane(), len(problem.velocity), lanes()):
+        work.stiffness[i] = node_stiffness(problem.elements, problem.timestep, i)
         store(work.nodes.inertia, i, diagonal_of(problem.mass, i) + ONES * work.stiffness[i])
     for i in range(lane(), problem.used[0], lanes()):
         own = own_coupling(problem.jacobian, work.schur.inverse, i)

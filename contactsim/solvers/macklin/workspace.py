@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from contactsim.fem.elements import Strain, make_strain
-from contactsim.fem.stiffness import node_stiffness
 from contactsim.numerics.compiler import Array
 from contactsim.numerics.sparse import BlockMatrix, empty_matrix
 from contactsim.solvers.method import Options, within_bounds
@@ -127,7 +126,7 @@ def make_work(problem: Problem, options: MacklinOptions) -> Work:
         mismatch=np.zeros((rows - capacity, 3)),
         mobility=np.zeros((capacity, 3)),
         strain=make_strain(len(elements.volume), len(elements.nodes)),
-        stiffness=node_stiffness(elements, problem.timestep),
+        stiffness=np.zeros(len(problem.velocity)),
         notes=np.zeros(NOTES),
     )
 

@@ -200,7 +200,7 @@ def island_workspace(work: Workspace, island: Problem) -> Workspace:
     n, (inertia, smooth, imbalance, step, best) = len(island.velocity), work.blocks
     blocks = Blocks(inertia[:n], smooth[:n], imbalance[:n], step[:n], best[:n])
     base = BlockMatrix(island.mass.start, island.mass.column, work.base.value)
-    return Workspace(blocks, *work[1:5], base, *work[6:])
+    return Workspace(blocks, work.rows, work.krylov, work.strain, base, *work[5:])
 
 
 @inlined

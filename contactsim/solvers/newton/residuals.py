@@ -1,6 +1,7 @@
 """How far an iterate is from solving the problem, measured as velocities."""
 
 from contactsim.fem.elements import add_impulse, begin_step
+from contactsim.fem.stiffness import node_stiffness
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import (
@@ -23,7 +24,8 @@ def find_scales(problem: Problem, work: Workspace) -> None:
     """Fill in D and w, which turn impulses into velocities."""
     mass, inertia = problem.mass, work.blocks.inertia
     for i in range(lane(), len(inertia), lanes()):
-        store(inertia, i, diagonal_of(mass, i) + ONES * work.stiffness[i])
+        stiffness = node_stiffness(problem.elements, problem.timestep, i)
+        store(inertia, i, diagonal_of(mass, i) + ONES * stiffness)
     for e in range(lane(), len(problem.pressure), lanes()):
         work.strain.pressure[e] = problem.pressure[e]
     begin_step(problem.elements, problem.position, work.strain)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.fem.elements import Strain, make_strain
-from contactsim.fem.stiffness import node_stiffness, stiffness_pattern
+from contactsim.fem.stiffness import stiffness_pattern
 from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
 from contactsim.solvers.newton.turning import Turning, make_turning
@@ -52,7 +52,6 @@ class Workspace(NamedTuple):
     rows: Rows
     krylov: Krylov
     strain: Strain
-    stiffness: Array  # (n,), kg: what the elements add to D
     base: BlockMatrix  # M and the elements' definite stiffness, when last factored
     weight: Array  # (capacity, 3, 3), the symmetric part of K, likewise
     turning: Turning
@@ -68,7 +67,6 @@ def make_workspace(problem: Problem) -> Workspace:
         rows=Rows._make([*np.zeros((5, capacity, 3)), np.zeros((capacity, 3, 3))]),
         krylov=Krylov(*bases, np.zeros((n, 3))),
         strain=make_strain(len(elements.volume), len(elements.nodes)),
-        stiffness=node_stiffness(elements, problem.timestep),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
         turning=make_turning(problem),

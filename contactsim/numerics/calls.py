@@ -1,0 +1,47 @@
+"""Lets compiled code make a bound `Call`, by its address, and so without compiling it again."""
+
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from contactsim.numerics.compiler import Call, implement
+
+_ENTRY = types.boolean(types.none, types.int64)  # of every kernel; the first is a placeholder
+
+
+class Stage(NamedTuple):
+    """It keeps nothing alive."""
+
+    code: int  # the address of a kernel; zero on a GPU, where the stage's type names its function
+    arguments: int  # that of its packed arguments
+
+
+def stage_of(call: Call) -> Stage:
+    code = call.code.library.get_pointer_to_function(call.code.fndesc.llvm_func_name)
+    return Stage(code, call.address)
+
+
+def run(stage: Stage) -> bool:
+    """All lanes must, and all get its result. It is also a barrier."""
+    raise NotImplementedError("only compiled code can run a stage")
+
+
+@intrinsic
+def _jump(typing_context: Any, code: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, kinds = context.call_conv, (_ENTRY.return_type, _ENTRY.args)
+        kind = ir.PointerType(convention.get_function_type(*kinds))
+        given = context.get_dummy_value(), values[1]
+        status, result = convention.call_function(
+            builder, builder.inttoptr(values[0], kind), *kinds, given
+        )
+        with builder.if_then(status.is_error):  # as from a bounds check
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.boolean(code, arguments), generate
+
+
+implement(run, lambda _: lambda stage: _jump(stage.code, stage.arguments))
