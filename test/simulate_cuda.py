@@ -62,7 +62,7 @@ def vary(batch):
 def cases(whole_device):
     if whole_device:
         block = {
-            "block": {"box": [0.06, 0.03, 0.06], "cell_size": 0.06, "angular_velocity": [1, 0, 0]}
+            "block": {"box": [0.06, 0.024, 0.05], "cell_size": 0.06, "position": [0, 0, -0.005]}
         }
         soft = scenes.soft_pinch(384) | {"soft_bodies": block}
         return {"pinch": problem("pinch"), "soft world": worlds(soft, 1, squeeze)}

@@ -1,5 +1,6 @@
 """Many worlds, against Pinocchio, against `Simulation`, and against closed forms."""
 
+import humanoids
 import numpy as np
 import piles
 import pytest
@@ -184,3 +185,9 @@ def test_mistake_is_named_and_changes_nothing(mistake, message):
     batch.step(20)
     assert batch.robots["hand"].position == approx(0, abs=1e-3)
     assert batch.bodies["cube"].position == approx(0, abs=1e-2)
+
+
+def test_humanoids_under_random_torques_do_not_blow_up():
+    batch = Batch(humanoids.SCENE, 4)
+    assert humanoids.thrash(batch, 400).sound
+    assert batch.stats.unconverged_steps.sum() < 16

@@ -58,7 +58,17 @@ def test_linear_solver(plan, accuracy, seed):
 
 def test_cholesky_says_when_it_is_out_of_room():
     system, _ = random_system(np.random.default_rng(0))
-    assert plan_cholesky(system, late=0, entries=1).factor(system) == -1
+    plan = plan_cholesky(system, late=0, entries=1)
+    assert plan._replace(columns=empty_matrix(8, 3)).factor(system) < 0
+
+
+@pytest.mark.parametrize("n", [6, 14, 22])
+def test_cholesky_with_supernodes_of_every_width(n):
+    system, dense = random_system(np.random.default_rng(n), n)
+    solver, out = plan_cholesky(system, late=n // 4, entries=n * n), np.zeros((n, 3))
+    assert solver.factor(system) >= 0
+    solver.solve(system, (dense @ np.arange(3 * n)).reshape(n, 3), out)
+    assert out.ravel() == approx(np.arange(3 * n), abs=1e-8)
 
 
 @given(seed=st.integers(0, 10**6), friction=st.floats(0, 3))

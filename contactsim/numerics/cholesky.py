@@ -1,8 +1,8 @@
 """Sparse Cholesky factor S = L Lᵀ in 3 x 3 blocks: the CPU's linear solver. For one lane.
 
-Row k of L is found from the rows above it ("up-looking"). Its pattern is the set of nodes of the
-elimination tree that lie between the entries of row k of S and k itself. Only rows of J that have
-weight take part, so open contacts cause no fill.
+The pattern of row k of L is the set of nodes of the elimination tree that lie between the entries
+of row k of S and k itself. Only rows of J that have weight take part, so open contacts cause no
+fill.
 """
 
 import math
@@ -14,7 +14,6 @@ import scipy.sparse.linalg
 
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.quads import (
-    Rows,
     filled,
     less_product,
     less_rows,
@@ -25,7 +24,6 @@ from contactsim.numerics.quads import (
 )
 from contactsim.numerics.small import (
     ZERO,
-    Mat3,
     Vec3,
     combine,
     diagonal,
@@ -36,8 +34,10 @@ from contactsim.numerics.small import (
     transpose,
 )
 from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_of, has_weight
+from contactsim.numerics.supernodes import SPARE, eliminate
 
-_PIVOT_FLOOR = 1e-14  # of the diagonal entry: below it, a pivot is rounding error
+_ROOM = 1.25  # of the entries that a new order needs: later contacts add to them
+_SETUP, _PRODUCTS_A_READ = 6.0, 6.0  # what a factor costs, in iterations that use it; measured
 
 
 class Tree(NamedTuple):
@@ -46,13 +46,13 @@ class Tree(NamedTuple):
     parent: Array  # (n,)
     mark: Array  # (n,), the last row that reached this node
     stack: Array  # (n,), the row's pattern, children before parents
-    row: Array  # (n, 3, 4), the row's values, padded
+    row: Array  # (n, 3, 3), the row's values
 
 
 class Cholesky(NamedTuple):
     order: Array  # (n,), the block eliminated k-th
     rank: Array  # (n,), the inverse of `order`
-    columns: BlockMatrix  # Lᵀ above the diagonal, with a spare block at the end
+    columns: BlockMatrix  # Lᵀ above the diagonal, with spare blocks at the end
     rounded: Array  # its values in single precision, which are read faster; none unless rough
     end: Array  # (n,), how far each column is filled
     pivot: Array  # (n, 3, 3), the inverses of L's diagonal blocks
@@ -60,14 +60,21 @@ class Cholesky(NamedTuple):
     tree: Tree
 
     def factor(self, system: System) -> float:
-        """Factor S. Returns the cost in back-substitutions, or minus the entries that it needs."""
+        """Factor S. Returns the cost in iterations, or minus the entries that it needs."""
         products = count_fill(self, system, math.inf)
-        entries = self.columns.start[len(self.order)]
-        if entries >= len(self.columns.column):
+        n, entries = len(self.order), self.columns.start[len(self.order)]
+        if entries + SPARE > len(self.columns.column):
             return -1.0 - entries
-        for k in range(len(self.order)):
-            _eliminate(self, k, _gather_row(system, self.order[k], self.rank, True, self.tree))
-        return products / (entries + 1.0)
+        for k in range(n):
+            _lay_out(self, k, _gather_row(system, self.order[k], self.rank, True, self.tree))
+        for k in range(n):
+            store_mat(self.tree.row, k, load_mat(self.pivot, k))
+        eliminate(self.columns, self.tree.row, self.pivot)
+        for k in range(n):
+            store_mat(self.tree.row, k, diagonal(ZERO))
+        for entry in range(min(entries, len(self.rounded))):
+            store_mat(self.rounded, entry, load_mat(self.columns.value, entry))
+        return _SETUP + products / (_PRODUCTS_A_READ * (entries + 1.0))
 
     def solve(self, system: System, rhs: Array, out: Array) -> None:
         """out = S⁻¹ rhs, for the S that was last factored."""
@@ -88,23 +95,25 @@ def plan_cholesky(system: System, late: int, entries: int, rough: bool = False) 
     n = len(system.base.start) - 1
     rows = graph_of(system.jacobian.start[: system.used[0] + 1], system.jacobian.column, n)
     graph = graph_of(system.base.start, system.base.column, n) + rows.T @ rows
-    first = late + _minimum_degree(graph[late:, late:])
-    order = np.concatenate([first, _minimum_degree(graph[:late, :late])])
-    tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 4)))
-    rounded = np.zeros((entries + 1 if rough else 0, 3, 3), np.float32)
+    first, fill = _minimum_degree(graph[late:, late:])
+    last, late_fill = _minimum_degree(graph[:late, :late])
+    order = np.concatenate([late + first, last])
+    entries = max(entries, int(_ROOM * (fill + late_fill))) + SPARE
+    tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
+    rounded = np.zeros((entries if rough else 0, 3, 3), np.float32)
     blocks = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))
-    return Cholesky(order, np.argsort(order), empty_matrix(n, entries + 1), *blocks, tree)
+    return Cholesky(order, np.argsort(order), empty_matrix(n, entries), *blocks, tree)
 
 
-def _minimum_degree(graph: scipy.sparse.csr_array) -> Array:
-    """SuperLU's ordering, read from its factor of a well-behaved matrix with this pattern."""
+def _minimum_degree(graph: scipy.sparse.csr_array) -> tuple[Array, int]:
+    """SuperLU's ordering and its fill, from its factor of a tame matrix with this pattern."""
     if graph.shape[0] == 0:
-        return np.zeros(0, int)
+        return np.zeros(0, int), 0
     dominant = graph + scipy.sparse.identity(graph.shape[0]) * (graph.sum() + 1.0)
     factor = scipy.sparse.linalg.splu(
         scipy.sparse.csc_matrix(dominant), "MMD_AT_PLUS_A", options={"SymmetricMode": True}
     )
-    return np.argsort(factor.perm_c)
+    return np.argsort(factor.perm_c), factor.L.nnz
 
 
 @inlined
@@ -169,24 +178,17 @@ def _reach(j: int, k: int, top: int, tree: Tree) -> int:
 
 
 @inlined
-def _eliminate(factor: Cholesky, k: int, top: int) -> None:
-    """L_kj = (S_kj - Σ L_ki L_jiᵀ) L_jj⁻ᵀ for each j of the pattern, and then the pivot."""
-    x, (start, row, value) = factor.tree.row, factor.columns
-    original = remainder = load_mat(x, k)
-    store_mat(x, k, diagonal(ZERO))
+def _lay_out(factor: Cholesky, k: int, top: int) -> None:
+    """Move row k of S from the tree's scratch to its places in the factor."""
+    x, (_, row, value) = factor.tree.row, factor.columns
     for place in range(top, len(x)):
         j = factor.tree.stack[place]
-        block = load_mat(x, j) @ transpose(load_mat(factor.pivot, j))
-        store_mat(x, j, diagonal(ZERO))
-        for entry in range(start[j], factor.end[j]):
-            _subtract_product(block, load_block(value, entry), x, row[np.uint64(entry)])
-        remainder -= block @ transpose(block)
         row[factor.end[j]] = k
-        store_mat(value, factor.end[j], transpose(block))
-        if len(factor.rounded) > 0:
-            store_mat(factor.rounded, factor.end[j], transpose(block))
+        store_mat(value, factor.end[j], transpose(load_mat(x, j)))
+        store_mat(x, j, diagonal(ZERO))
         factor.end[j] += 1
-    store_mat(factor.pivot, k, inverse_root(remainder, original))
+    store_mat(factor.pivot, k, load_mat(x, k))
+    store_mat(x, k, diagonal(ZERO))
 
 
 @inlined
@@ -208,23 +210,3 @@ def _substitute(factor: Cholesky, value: Array, out: Array) -> None:
         rest = load(y, k) + Vec3(sum_of_three(a), sum_of_three(b), sum_of_three(c))
         store(y, k, combine(load_mat(factor.pivot, k), rest))
         store(out, factor.order[k], load(y, k))
-
-
-@inlined
-def _subtract_product(left: Mat3, rows: Rows, x: Array, i: int) -> None:
-    """Block `i` of the padded `x` -= left @ rows."""
-    store_quad(x, 12 * i, less_rows(load_quad(x, 12 * i), left.x, rows))
-    store_quad(x, 12 * i + 4, less_rows(load_quad(x, 12 * i + 4), left.y, rows))
-    store_quad(x, 12 * i + 8, less_rows(load_quad(x, 12 * i + 8), left.z, rows))
-
-
-@inlined
-def inverse_root(a: Mat3, original: Mat3) -> Mat3:
-    """L⁻¹ for L Lᵀ = a. Pivots lost to rounding are held at a share of `original`'s diagonal."""
-    x = 1.0 / math.sqrt(max(a.x.x, _PIVOT_FLOOR * original.x.x))
-    yx, zx = a.y.x * x, a.z.x * x
-    y = 1.0 / math.sqrt(max(a.y.y - yx * yx, _PIVOT_FLOOR * original.y.y))
-    zy = (a.z.y - zx * yx) * y
-    z = 1.0 / math.sqrt(max(a.z.z - zx * zx - zy * zy, _PIVOT_FLOOR * original.z.z))
-    first, second = Vec3(x, 0.0, 0.0), Vec3(-yx * x * y, y, 0.0)
-    return Mat3(first, second, (Vec3(0.0, 0.0, 1.0) - first * zx - second * zy) * z)

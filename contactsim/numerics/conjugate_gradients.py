@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactsim.numerics.cholesky import inverse_root
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.small import (
@@ -22,6 +21,7 @@ from contactsim.numerics.small import (
     store_mat,
 )
 from contactsim.numerics.sparse import System, add_weighted, has_weight, multiply
+from contactsim.numerics.supernodes import inverse_root
 from contactsim.numerics.vectors import clear, copy, inner_product, mix
 
 _TOLERANCE = 1e-2  # relative, in the preconditioner's norm

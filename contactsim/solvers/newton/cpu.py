@@ -7,6 +7,7 @@ from typing import Any
 from contactsim.numerics.cholesky import plan_cholesky
 from contactsim.numerics.compiler import Array, Kernel
 from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
+from contactsim.numerics.supernodes import SPARE
 from contactsim.solvers.method import Method, Options
 from contactsim.solvers.newton.dispatch import island_solver, make_dispatch
 from contactsim.solvers.newton.kernel import newton_solver
@@ -33,7 +34,7 @@ class CpuNewton:
     def replan(self) -> None:
         """Due when `call` has returned True."""
         needed, self.work.notes[OUT_OF_ROOM] = int(self.work.notes[OUT_OF_ROOM]), 0.0
-        self._plan_factor(max(needed * 3 // 2, len(self.factor.columns.column) - 1))
+        self._plan_factor(max(needed * 3 // 2, len(self.factor.columns.column) - SPARE))
 
     def remember(self) -> object:
         return copy.deepcopy((self._memory, self.factor))

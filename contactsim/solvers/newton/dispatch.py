@@ -27,11 +27,14 @@ from contactsim.solvers.newton.islands import (
 )
 from contactsim.solvers.newton.kernel import newton_solver
 from contactsim.solvers.newton.residuals import balance, evaluate, find_scales, violation
-from contactsim.solvers.newton.workspace import ORDER_LIFE, OUT_OF_ROOM, Workspace, system_of
+from contactsim.solvers.newton.workspace import ORDER_LIFE, OUT_OF_ROOM, REST, Workspace, system_of
 from contactsim.solvers.problem import Problem
-from contactsim.solvers.stopping import ITERATIONS, RESIDUAL, Settings, begin_solve
+from contactsim.solvers.stopping import DEADLINE, ITERATIONS, RESIDUAL, Settings, begin_solve
 
-_COSTLY = 2e5  # block products: a factor that takes more, a few milliseconds, is not made
+_COSTLY = 6e4  # block products of a factor, a millisecond or so, from which sweeps come first
+_AFFORDABLE = 1e7  # those of all the factors that may then follow, a tenth of a second
+_FEWEST_TRIES, _MOST_TRIES = 5, 20  # Newton iterations after the sweeps
+_REST = 50  # solves of crowds without them, once they have failed
 _ORDER_LIFE = 200  # solves of crowds, after which a new order is tried
 _MOST_ORDERED = 10_000  # blocks: to order more would take longer than all those solves
 
@@ -78,25 +81,36 @@ def _solve(
     problem: Problem, work: Workspace, factor: Cholesky, crowd: Crowd, settings: Settings
 ) -> None:
     """A factor may look costly only because its order suited other contacts."""
-    if not _is_crowd(problem, work, factor):
+    notes, cost = work.notes, _crowd_cost(problem, work, factor)
+    if cost <= _COSTLY:
         newton_solver(problem, work, factor, settings)
-    elif work.notes[ORDER_LIFE] <= 0.0 and len(factor.end) <= _MOST_ORDERED:
-        work.notes[ORDER_LIFE], work.notes[OUT_OF_ROOM] = _ORDER_LIFE, 1.0
-    else:
-        work.notes[ORDER_LIFE] -= 1.0
-        begin_solve(work.notes, settings)
-        sweep_crowd(problem, crowd, work.notes, settings)
-        work.notes[RESIDUAL] = _residual(problem, work)
+        return
+    if notes[ORDER_LIFE] <= 0.0 and len(factor.end) <= _MOST_ORDERED:
+        notes[ORDER_LIFE], notes[OUT_OF_ROOM] = _ORDER_LIFE, 1.0
+        return
+    begin_solve(notes, settings)
+    sweep_crowd(problem, crowd, notes, settings)
+    notes[RESIDUAL] = _residual(problem, work)
+    notes[ORDER_LIFE], notes[REST] = notes[ORDER_LIFE] - 1.0, notes[REST] - 1.0
+    tries = min(int(_AFFORDABLE / cost), _MOST_TRIES, settings.max_iterations)
+    if notes[RESIDUAL] > settings.sticking_tolerance and tries >= _FEWEST_TRIES and notes[REST] < 0:
+        newton_solver(
+            problem, work, factor, Settings(*settings[:2], tries, notes[DEADLINE] - now())
+        )
+        if notes[OUT_OF_ROOM] == 0.0 and not notes[RESIDUAL] < settings.tolerance:
+            notes[REST] = _REST
 
 
 @inlined
-def _is_crowd(problem: Problem, work: Workspace, factor: Cholesky) -> bool:
-    if len(problem.velocity) < FEWEST_BLOCKS or not is_rigid(problem):
-        return False
+def _crowd_cost(problem: Problem, work: Workspace, factor: Cholesky) -> float:
+    """The block products of its factor, counted until they cannot be afforded; zero if no crowd."""
+    if len(problem.velocity) < FEWEST_BLOCKS or not (
+        is_rigid(problem) and has_like_masses(problem)
+    ):
+        return 0.0
     for i in range(problem.used[0]):
         work.weight[i, 0, 0] = work.weight[i, 1, 1] = work.weight[i, 2, 2] = 1.0
-    costly = count_fill(factor, system_of(problem, work), _COSTLY) > _COSTLY
-    return costly and has_like_masses(problem)
+    return count_fill(factor, system_of(problem, work), _AFFORDABLE / _FEWEST_TRIES)
 
 
 @inlined

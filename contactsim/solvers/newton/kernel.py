@@ -1,16 +1,19 @@
 """The whole solve, as one function that every lane runs."""
 
+import math
+
 from contactsim.numerics.compiler import compiled
 from contactsim.numerics.inverse import Inverse
+from contactsim.numerics.lanes import lane
 from contactsim.solvers.newton.primal_dual import primal_dual_phase
 from contactsim.solvers.newton.progress import return_to_best
 from contactsim.solvers.newton.proximal import proximal_phase
 from contactsim.solvers.newton.residuals import find_scales
 from contactsim.solvers.newton.turning import find_rotations
-from contactsim.solvers.newton.workspace import Workspace
+from contactsim.solvers.newton.workspace import CREDIT, Workspace
 from contactsim.solvers.problem import Problem
 from contactsim.solvers.projections import project_all
-from contactsim.solvers.stopping import ITERATIONS, Settings, begin_solve
+from contactsim.solvers.stopping import ITERATIONS, RESIDUAL, Settings, begin_solve
 
 
 @compiled
@@ -26,3 +29,5 @@ def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: 
         proximal_phase(problem, work, factor, settings)
     return_to_best(problem, work)
     project_all(problem)
+    if lane() == 0 and not work.notes[RESIDUAL] < math.inf:
+        work.notes[CREDIT] = 0.0  # the factor is spoiled too

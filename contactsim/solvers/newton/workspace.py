@@ -18,6 +18,7 @@ KRYLOV_SIZE = 20
 CREDIT = NOTES  # Krylov iterations that the factor may still waste before it is renewed; kept
 OUT_OF_ROOM = NOTES + 1  # if the factor must be planned anew, the entries that it needs
 ORDER_LIFE = NOTES + 2  # solves of crowds for which its order is still taken to be good; kept
+REST = NOTES + 3  # those that are left to sweeps alone; kept
 
 
 class Blocks(NamedTuple):
@@ -70,7 +71,7 @@ def make_workspace(problem: Problem) -> Workspace:
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
         turning=make_turning(problem),
-        notes=np.zeros(NOTES + 3),
+        notes=np.zeros(NOTES + 4),
     )
 
 
