@@ -41,7 +41,7 @@ def worlds(scene, count, prepare):
         batch = Batch(scene, count, device)
         prepare(batch)
         batch.step(2)
-        names = [*batch.bodies, *batch.soft_bodies]
+        names = [*(batch.soft_bodies or batch.bodies)]  # how its holders share it is not unique
         places = [(batch.bodies | batch.soft_bodies)[name].position for name in names]
         return np.array([*(batch.contact_wrench(name).force for name in names), *places])
 

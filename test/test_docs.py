@@ -16,7 +16,7 @@ def example(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)[0]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/batches.md"])
 def test_python_example_runs(page, capsys):
     exec(example(page, "python"), {})
     assert "1.109" in capsys.readouterr().out  # the tomato's weight

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from numba import cuda, float64, int64
+from numba import cuda, float64, int64, void
 from numba.cuda.extending import intrinsic, overload
 
 from contactsim.numerics import calls, clock
@@ -21,6 +21,15 @@ SIGNATURE = int64, int64  # of what is `launched`
 _NUMBERS, _ADDRESSES = float64[::1], int64[::1]
 
 
+@intrinsic
+def _never_inline(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return void(), generate
+
+
 def lane() -> int:
     return cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
 
@@ -31,7 +40,7 @@ def lanes() -> int:
 
 def barrier() -> None:
     if cuda.gridDim.x > 1:
-        cuda.cg.this_grid().sync()
+        _wait_for_grid()
     else:
         cuda.syncthreads()
 
@@ -55,8 +64,15 @@ BODIES: dict[Callable[..., Any], Callable[..., Any]] = {
 
 
 @compiled
+def _wait_for_grid() -> None:
+    one_lane.keep_apart()
+    cuda.cg.this_grid().sync()
+
+
+@compiled
 def _reduce(value: float, maximum: bool) -> float:
     """In each block, and then over the blocks, of which there are no more than one has threads."""
+    one_lane.keep_apart()
     result, own, blocks = _reduce_block(value, maximum), cuda.threadIdx.x, cuda.gridDim.x
     if blocks == 1:
         return result
@@ -92,6 +108,7 @@ def stage_type(function: Callable[..., Any], kind: Any) -> Any:
     """The kind of `Stage` that runs a function, on packed arguments of the Numba type `kind`."""
 
     def body(stage: calls.Stage) -> bool:
+        one_lane.keep_apart()
         one_lane.barrier()  # the first lane may start while others still read the last stage's work
         result = bool(function(*unpack(kind, stage.arguments)))
         one_lane.barrier()
@@ -119,9 +136,11 @@ def make_portable() -> None:
     """Tell the CUDA compiler about every function of compiled code that is new to it."""
     own = {name: _always(body) for name, body in BODIES.items()}
     own[calls.run] = lambda stage: stage.instance_class.body
+    own[one_lane.keep_apart] = lambda: lambda: _never_inline()
     while PORTABLE:
         name, choose = PORTABLE.pop()
-        overload(name, strict=False)(own.get(name, choose))
+        inline = "always" if name is one_lane.keep_apart else "never"  # so that it marks its caller
+        overload(name, strict=False, inline=inline)(own.get(name, choose))
 
 
 def _always(body: Callable[..., Any]) -> Callable[..., Any]:

@@ -11,7 +11,7 @@ from contactsim.fem.materials import dilation, hooke, stress, stress_change
 from contactsim.fem.tables import Elements, Strain, make_elements, make_strain
 from contactsim.fem.warping import add_warp_change, add_warp_impulse, begin_warp
 from contactsim.numerics.compiler import Array, compiled, inlined
-from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.lanes import barrier, keep_apart, lane, lanes
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
@@ -49,6 +49,7 @@ def begin_step(elements: Elements, position: Array, strain: Strain) -> None:
 @compiled
 def add_impulse(elements: Elements, h: float, velocity: Array, strain: Strain, out: Array) -> None:
     """out += h ∇E(x + h v)."""
+    keep_apart()
     for e in range(lane(), len(elements.volume), lanes()):
         mu, lam, damping = load(elements.material, e)
         initial, change = load_mat(strain.initial, e), _field_gradient(elements, e, velocity) * h
@@ -73,6 +74,7 @@ def add_impulse(elements: Elements, h: float, velocity: Array, strain: Strain, o
 @compiled
 def add_impulse_change(elements: Elements, h: float, dv: Array, strain: Strain, out: Array) -> None:
     """out += h² ∇²E dv, exactly, at the velocities that `add_impulse` last saw."""
+    keep_apart()
     for e in range(lane(), len(elements.volume), lanes()):
         mu, lam, damping = load(elements.material, e)
         f, g, theta = load_mat(strain.current, e), load_mat(strain.swelling, e), strain.dilation[e]

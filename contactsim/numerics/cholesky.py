@@ -9,10 +9,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
-import scipy.sparse.linalg
 
 from contactsim.numerics.compiler import Array, compiled, inlined
+from contactsim.numerics.ordering import fill_reducing
 from contactsim.numerics.quads import (
     filled,
     less_product,
@@ -87,33 +86,24 @@ class Cholesky(NamedTuple):
             _substitute(self, self.columns.value, out)
 
 
-def plan_cholesky(system: System, late: int, entries: int, rough: bool = False) -> Cholesky:
-    """Room for a factor, in minimum-degree order. The first `late` blocks are eliminated last.
+def plan_cholesky(
+    system: System, late: int, entries: int, rough: bool = False, points: Array | None = None
+) -> Cholesky:
+    """Room for a factor, in a fill-reducing order. The first `late` blocks are eliminated last.
 
-    A `rough` one solves in less time, to about single precision.
+    A `rough` one solves in less time, to about single precision. `points` place the later blocks.
     """
     n = len(system.base.start) - 1
     rows = graph_of(system.jacobian.start[: system.used[0] + 1], system.jacobian.column, n)
     graph = graph_of(system.base.start, system.base.column, n) + rows.T @ rows
-    first, fill = _minimum_degree(graph[late:, late:])
-    last, late_fill = _minimum_degree(graph[:late, :late])
+    first, fill = fill_reducing(graph[late:, late:], None if points is None else points[late:])
+    last, late_fill = fill_reducing(graph[:late, :late])
     order = np.concatenate([late + first, last])
     entries = max(entries, int(_ROOM * (fill + late_fill))) + SPARE
     tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
     rounded = np.zeros((entries if rough else 0, 3, 3), np.float32)
     blocks = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))
     return Cholesky(order, np.argsort(order), empty_matrix(n, entries), *blocks, tree)
-
-
-def _minimum_degree(graph: scipy.sparse.csr_array) -> tuple[Array, int]:
-    """SuperLU's ordering and its fill, from its factor of a tame matrix with this pattern."""
-    if graph.shape[0] == 0:
-        return np.zeros(0, int), 0
-    dominant = graph + scipy.sparse.identity(graph.shape[0]) * (graph.sum() + 1.0)
-    factor = scipy.sparse.linalg.splu(
-        scipy.sparse.csc_matrix(dominant), "MMD_AT_PLUS_A", options={"SymmetricMode": True}
-    )
-    return np.argsort(factor.perm_c), factor.L.nnz
 
 
 @inlined

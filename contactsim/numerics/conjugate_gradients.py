@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.numerics.compiler import Array, compiled, inlined
-from contactsim.numerics.lanes import barrier, lane, lanes
+from contactsim.numerics.lanes import barrier, keep_apart, lane, lanes
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
@@ -53,6 +53,7 @@ class ConjugateGradients(NamedTuple):
 
     def solve(self, system: System, rhs: Array, out: Array) -> None:
         """out ≈ S⁻¹ rhs."""
+        keep_apart()
         residual, direction, image = self.residual, self.direction, self.image
         clear(out)
         copy(rhs, len(rhs), residual)

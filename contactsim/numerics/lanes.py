@@ -38,3 +38,11 @@ def total(value: float) -> float:
 def largest(value: float) -> float:
     """The maximum over all lanes, the same on each. Also a barrier."""
     return value
+
+
+@inlined
+def keep_apart() -> None:
+    """On a GPU, the function that calls this is not copied into each of its own callers.
+
+    Copies of the large ones would take minutes to compile.
+    """

@@ -53,7 +53,8 @@ class CpuNewton:
         """Make room for the factor, in an order that suits the contacts of this moment."""
         system = system_of(self.problem, self.work)
         soft = len(self.problem.elements.volume) > 0  # then the factor is stale anyway
-        self.factor = plan_cholesky(system, self.problem.soft_start[0], entries, rough=soft)
+        late, points = self.problem.soft_start[0], self.problem.position
+        self.factor = plan_cholesky(system, late, entries, soft, points)
         self._bind()
 
     def _bind(self) -> None:

@@ -12,7 +12,7 @@ from contactsim.fem.elements import add_impulse_change
 from contactsim.fem.stiffness import add_stiffness
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.inverse import Inverse, factor, solve
-from contactsim.numerics.lanes import barrier, lane, lanes, total
+from contactsim.numerics.lanes import barrier, keep_apart, lane, lanes, total
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
@@ -42,6 +42,7 @@ _FRESH_ITERATIONS = 2  # about what a new factor needs
 @compiled
 def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: float) -> bool:
     """Set dv from g and K, to a relative accuracy. Returns False if the factor is out of room."""
+    keep_apart()
     soft = len(problem.elements.volume) > 0
     renew = not soft or work.notes[CREDIT] <= 0.0
     while True:
