@@ -9,8 +9,9 @@ stay_off_the_network()
 
 
 def pytest_collection_modifyitems(items):
-    """One worker starts on the PTX, so that the two do not both compile the simulator."""
-    items.sort(key=lambda item: item.path.name != "test_cuda.py")
+    """One worker starts on the PTX while the other compiles the simulator. The longest follow."""
+    first = ["test_cuda.py", "test_api.py", "test_view.py", "test_sweep.py"]
+    items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))
 
 
 @pytest.fixture(scope="session")

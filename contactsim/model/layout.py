@@ -27,7 +27,7 @@ from contactsim.numerics.small import Vec3
 from contactsim.scene.schema import Scene
 
 _FIRST_CONTACTS = 64  # the room for contacts at the start; it grows as needed
-_FEATURES_A_CONTACT = 16  # of soft surfaces, for which there is more
+_CONTACTS_A_BODY, _FEATURES_A_CONTACT = 5, 16  # and more, for free bodies and soft surfaces
 
 
 def robot_blocks(robots: Robots) -> int:
@@ -97,6 +97,7 @@ def starting_state(
     moves = (shapes["frame"] > 0) | (shapes["kind"] == SOFT)
     rows = ROWS_PER_JOINT * len(commands) + ROWS_PER_LOOP * len(mechanism.loops)
     features = sum(len(body.skin.features) for body in soft)
+    room = _FIRST_CONTACTS + _CONTACTS_A_BODY * len(free) + features // _FEATURES_A_CONTACT
     return State(
         coordinates=coordinates,
         poses=np.array([body.pose for body in free]).reshape(-1, 7),
@@ -109,7 +110,7 @@ def starting_state(
         reaction=np.zeros(len(speeds)),
         slack=moves * least_slack(mechanism.timestep, Vec3(*mechanism.gravity)),
         pressure=np.concatenate([np.zeros(0), *(body.tissue["pressure"] for body in soft)]),
-        contacts=make_contact_list(_FIRST_CONTACTS + features // _FEATURES_A_CONTACT),
+        contacts=make_contact_list(room),
         before=Before(
             coordinates.copy(),
             speeds,

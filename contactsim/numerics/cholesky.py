@@ -36,7 +36,8 @@ from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_
 from contactsim.numerics.supernodes import SPARE, eliminate
 
 _ROOM = 1.25  # of the entries that a new order needs: later contacts add to them
-_SETUP, _PRODUCTS_A_READ = 6.0, 6.0  # what a factor costs, in iterations that use it; measured
+_SMALL = 200  # entries, for which there is room even if no contact needs them yet
+_SETUP, _PRODUCTS_A_READ = 6.0, 4.0  # what a factor costs, in iterations that use it; measured
 
 
 class Tree(NamedTuple):
@@ -68,7 +69,7 @@ class Cholesky(NamedTuple):
             _lay_out(self, k, _gather_row(system, self.order[k], self.rank, True, self.tree))
         for k in range(n):
             store_mat(self.tree.row, k, load_mat(self.pivot, k))
-        eliminate(self.columns, self.tree.row, self.pivot)
+        eliminate(self.columns, self.tree.row, self.end, self.pivot)
         for k in range(n):
             store_mat(self.tree.row, k, diagonal(ZERO))
         for entry in range(min(entries, len(self.rounded))):
@@ -99,7 +100,7 @@ def plan_cholesky(
     first, fill = fill_reducing(graph[late:, late:], None if points is None else points[late:])
     last, late_fill = fill_reducing(graph[:late, :late])
     order = np.concatenate([late + first, last])
-    entries = max(entries, int(_ROOM * (fill + late_fill))) + SPARE
+    entries = max(entries, int(_ROOM * (fill + late_fill)), min(n * n // 2, _SMALL)) + SPARE
     tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
     rounded = np.zeros((entries if rough else 0, 3, 3), np.float32)
     blocks = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))

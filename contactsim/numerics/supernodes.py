@@ -14,26 +14,30 @@ from contactsim.numerics.quads import Rows, filled, first_three, less_rows, load
 from contactsim.numerics.small import Mat3, Vec3, load_mat, store_mat, transpose
 from contactsim.numerics.sparse import BlockMatrix
 
+Span = tuple[int, int]
 SPARE = 3  # blocks past the last one, which are read and not used
-_WIDEST = 12  # columns of a supernode: they should stay in the processor's cache
+_WIDEST, _TARGETS = 16, 8  # columns of a supernode, and those that it updates at a time
 _PIVOT_FLOOR = 1e-14  # of the diagonal entry: below it, a pivot is rounding error
 
 
 @inlined
-def eliminate(columns: BlockMatrix, diagonal: Array, pivot: Array) -> None:
-    """`columns` goes from S to L. `pivot` goes from S's `diagonal` blocks to L's, inverted."""
+def eliminate(columns: BlockMatrix, diagonal: Array, places: Array, pivot: Array) -> None:
+    """`columns` goes from S to L. `pivot` goes from S's `diagonal` blocks to L's, inverted.
+
+    `places` is scratch, a number for each column.
+    """
     (start, _, value), first = columns, 0
     for j in range(len(diagonal)):
         count = start[j + 1] - start[j]
         if j > first:
-            _update(columns, pivot, first, j, count + 1)
+            _update(columns, pivot, places, (first, j), (count + 1, count))
         root = inverse_root(load_mat(pivot, j), load_mat(diagonal, j))
         store_mat(pivot, j, root)
         for entry in range(start[j], start[j + 1]):
             store_mat(value, entry, root @ load_mat(value, entry))
         if j + 1 - first == _WIDEST or not _leads_on(columns, j):
-            for back in range(count, 0, -1):
-                _update(columns, pivot, first, j + 1, back)
+            for back in range(count, 0, -_TARGETS):
+                _update(columns, pivot, places, (first, j + 1), (back, max(back - _TARGETS, 0)))
             first = j + 1
 
 
@@ -45,27 +49,36 @@ def _leads_on(columns: BlockMatrix, j: int) -> bool:
 
 
 @compiled
-def _update(columns: BlockMatrix, pivot: Array, first: int, end: int, back: int) -> None:
-    """Take the terms of columns `first` up to `end` from the one that their entry `back` names."""
-    start, row, value = columns
-    j = row[start[end] - back]
-    place = start[j]
-    for top in range(back, 0, -3):
-        a = b = c = (filled(0.0), filled(0.0), filled(0.0))
-        for k in range(first, end):
-            own, entry = transpose(load_mat(value, start[k + 1] - back)), start[k + 1] - top
-            a = _less_product(a, own, load_block(value, entry))
-            b = _less_product(b, own, load_block(value, entry + 1))
-            c = _less_product(c, own, load_block(value, entry + 2))
-        entry = start[end] - top
-        if top == back:
-            _add(a, pivot, j)
-        else:
-            place = _add_at(a, row[entry], place, columns)
-        if top > 1:
-            place = _add_at(b, row[entry + 1], place, columns)
-        if top > 2:
-            place = _add_at(c, row[entry + 2], place, columns)
+def _update(
+    columns: BlockMatrix, pivot: Array, places: Array, sources: Span, targets: Span
+) -> None:
+    """Take the terms of some columns from those that some of their entries name.
+
+    Three rows at a time are used for all the targets, while they are in the nearest cache.
+    """
+    (start, row, _), last = columns, columns.start[sources[1]]
+    for back in range(targets[0], targets[1], -1):
+        places[row[last - back]] = start[row[last - back]]
+    for top in range(targets[0], 0, -3):
+        for back in range(targets[0], max(targets[1], top - 3), -1):
+            j, (a, b, c) = row[np.uint64(last - back)], _terms(columns, sources, back, top)
+            place = places[np.uint64(j)]
+            place = _add_term(a, top, back, last, place, columns, pivot)
+            place = _add_term(b, top - 1, back, last, place, columns, pivot)
+            places[np.uint64(j)] = _add_term(c, top - 2, back, last, place, columns, pivot)
+
+
+@inlined
+def _terms(columns: BlockMatrix, sources: Span, back: int, top: int) -> tuple[Rows, Rows, Rows]:
+    """-Σ L_jk L_ikᵀ, for j at the entry `back`, and i at each of three from `top` on."""
+    a = b = c = (filled(0.0), filled(0.0), filled(0.0))
+    for k in range(sources[0], sources[1]):
+        end, value = columns.start[np.uint64(k + 1)], columns.value
+        own = transpose(load_mat(value, end - back))
+        a = _less_product(a, own, load_block(value, end - top))
+        b = _less_product(b, own, load_block(value, end - top + 1))
+        c = _less_product(c, own, load_block(value, end - top + 2))
+    return a, b, c
 
 
 @inlined
@@ -78,11 +91,19 @@ def _less_product(start: Rows, left: Mat3, right: Rows) -> Rows:
 
 
 @inlined
-def _add_at(block: Rows, row: int, place: int, columns: BlockMatrix) -> int:
-    """To the first entry from `place` on that is of this row. Returns the one after it."""
+def _add_term(
+    term: Rows, entry: int, back: int, last: int, place: int, columns: BlockMatrix, pivot: Array
+) -> int:
+    """To the target's block of its row, which is at `place` or later. Returns the next place."""
+    if not 0 < entry <= back:
+        return place
+    row = columns.column[np.uint64(last - entry)]
+    if entry == back:
+        _add(term, pivot, row)
+        return place
     while columns.column[np.uint64(place)] != row:
         place += 1
-    _add(block, columns.value, place)
+    _add(term, columns.value, place)
     return place + 1
 
 

@@ -52,6 +52,8 @@ def primal_dual_phase(
         progress = review(problem, work, factor, settings)
         if progress.finished:
             return True
+        if target == 1e300 and progress.residual < settings.tolerance and not soft:
+            kappa = _CALM_STIFFNESS  # the guess is good, however hard the last solve was
         stalls += 1
         if progress.residual < target:
             target, stalls = 0.5 * progress.residual, 0
