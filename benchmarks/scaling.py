@@ -35,7 +35,7 @@ class Point(NamedTuple):
 
 
 TETRAHEDRA = Series(
-    "Tetrahedra", scenes.soft_sphere_pinch, (3, 7, 17), partial(grasps.soft_pinch, until=3), 20
+    "Tetrahedra", scenes.soft_sphere_pinch, (3, 7, 17), partial(grasps.soft_pinch, until=3), 20, 1
 )
 BOXES = Series("Boxes", piles.separate_boxes, (10, 100, 1000), heaps.separate_boxes, 12)
 

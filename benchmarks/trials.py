@@ -96,7 +96,7 @@ TRIALS = {
             piles.pile,
             heaps.pile,
             (mujoco(tuned.MUJOCO_PILE, AS_FAST_AND_FIRMER), pybullet(tuned.PYBULLET_PILE)),
-            repeats=3,
+            repeats=1,
         )
     ],
 }

@@ -191,3 +191,13 @@ def test_humanoids_under_random_torques_do_not_blow_up():
     batch = Batch(humanoids.SCENE, 4)
     assert humanoids.thrash(batch, 400).sound
     assert batch.stats.unconverged_steps.sum() < 16
+
+
+def test_soft_world_that_is_reset_repeats_bit_for_bit():
+    batch, runs = Batch(ball_in_hand(), 2), []
+    for _ in range(2):
+        batch.robots["hand"].command(effort={"left": 1, "right": 1})
+        batch.step(10)
+        runs.append(batch.soft_bodies["ball"].vertices)
+        batch.reset()
+    np.testing.assert_array_equal(*runs)

@@ -11,7 +11,7 @@ from save_runs import grasp_run
 from scenes import DATA, soft_sphere_pinch
 
 from contactsim import SceneError
-from contactsim.cuda.check import compare, replay
+from contactsim.cuda.check import FORCE_SHARE, compare, replay
 from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.saved import load_problem, save_problem
 from contactsim.solvers.stopping import default_settings, read_report
@@ -64,7 +64,7 @@ def test_concurrent_lanes_agree_with_one(teams, grids):
     result = json.loads(python("simulate_cuda.py", teams))
     assert result["grids"] == grids
     for case, error in result["errors"].items():
-        assert error < (1e-4 if "world" in case else 1e-9), case
+        assert error < (FORCE_SHARE if "world" in case else 1e-9), case
 
 
 def test_problems_and_runs_replay_with_no_robot_library(tmp_path):

@@ -8,6 +8,7 @@ It needs NumPy, SciPy, Numba, numba-cuda and CuPy, and no Pinocchio.
 import copy
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from contactsim.solvers.solver import Solver
 from contactsim.solvers.stopping import default_settings
 
 _VELOCITY_TOLERANCES = 10  # the two may differ by so many times the solver's tolerance
-_FORCE_SHARE = 1e-3
+FORCE_SHARE = 1e-3  # of the greatest force: by so much the devices may differ
 _MANY = 4096
 
 
@@ -57,7 +58,7 @@ def compare(cpu: Replay, other: Replay) -> tuple[float, float, bool]:
     """The largest differences of velocity and of force (a share), and whether both are small."""
     velocity = np.abs(other.velocity - cpu.velocity).max()
     force = np.abs(other.net_impulse - cpu.net_impulse).max() / np.abs(cpu.net_impulse).max()
-    close = velocity < _VELOCITY_TOLERANCES * cpu.tolerance and force < _FORCE_SHARE
+    close = velocity < _VELOCITY_TOLERANCES * cpu.tolerance and force < FORCE_SHARE
     return velocity, force, bool(close and other.report.converged)
 
 
@@ -101,9 +102,13 @@ def main(paths: list[Path], repeats: int = 5) -> int:
     return 1 if failures else 0
 
 
-if __name__ == "__main__":
+def run_command(check: Callable[[list[Path]], int]) -> None:
     try:
-        sys.exit(main([Path(argument) for argument in sys.argv[1:]]))
+        sys.exit(check([Path(argument) for argument in sys.argv[1:]]))
     except (DeviceError, SceneError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+if __name__ == "__main__":
+    run_command(main)

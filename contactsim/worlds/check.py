@@ -6,21 +6,19 @@ A run is a blueprint and each step's commands. Like compiled kernels, it is made
 and for it alone. Replaying it needs no Pinocchio.
 """
 
-import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from contactsim.cuda.check import FORCE_SHARE, run_command
 from contactsim.cuda.gpu import require_gpu
-from contactsim.errors import DeviceError, SceneError
+from contactsim.errors import SceneError
 from contactsim.numerics.archive import flatten, nest
 from contactsim.numerics.compiler import Array, source_digest
 from contactsim.worlds.member import Blueprint
 from contactsim.worlds.worlds import Worlds
-
-FORCE_SHARE = 1e-3  # of the run's greatest force: by so much the devices may differ
 
 
 class Run(NamedTuple):
@@ -84,8 +82,4 @@ def main(paths: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main([Path(argument) for argument in sys.argv[1:]]))
-    except (DeviceError, SceneError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_command(main)

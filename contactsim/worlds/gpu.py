@@ -38,6 +38,9 @@ class Gpu:
         top = Mirror([row])
         self._mirrors[index], self._addresses[index] = (own, packed, top), top.address_of(row)
 
+    def renew(self, index: int) -> None:
+        self._mirrors[index][0].upload()
+
     def recall(self, index: int) -> None:
         self._mirrors[index][0].download()
 

@@ -45,6 +45,8 @@ class Threads:
     def recall(self, index: int) -> None:
         """Likewise."""
 
+    renew = recall
+
     def run(self, indices: Array) -> None:
         self._due[: len(indices)] = self._stages[indices]
         ends = np.arange(len(self._spans) + 1) * len(indices) // len(self._spans)

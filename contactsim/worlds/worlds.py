@@ -3,11 +3,12 @@
 import contextlib
 import copy
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from contactsim.numerics.compiler import Array
+from contactsim.numerics.packing import arrays_of
 from contactsim.worlds.member import Blueprint, Member
 from contactsim.worlds.threads import Threads
 
@@ -28,6 +29,9 @@ class Runner(Protocol):
 
     def admit(self, index: int, member: Member) -> None:
         """Take a world's own arrays, and its stages."""
+
+    def renew(self, index: int) -> None:
+        """Take its own arrays anew."""
 
     def recall(self, index: int) -> None:
         """Bring its own arrays up to date."""
@@ -50,6 +54,10 @@ class Worlds:
         self._firsts = first.parameters._asdict() | first.exposed._asdict()
         self._stacks = {name: np.repeat(row[None], count, 0) for name, row in self._firsts.items()}
         self._stale, self._members = set[str](), dict[int, Member]()
+        common = set(map(id, [*first.constants, *self._firsts.values()]))
+        arrays = {id(a): a for call in first.calls for a in arrays_of(call.arguments)}
+        self._starts = [array for key, array in arrays.items() if key not in common]
+        self._own = dict[int, list[Array]]()  # the copies of those, until a world makes room
         self._runner.share([*first.constants, *self._stacks.values()])
         self.reset(np.arange(count))
 
@@ -91,14 +99,24 @@ class Worlds:
         for name, start in first.exposed._asdict().items():
             with self.editing(name) as stack:
                 stack[indices] = start
-        shared = {id(array): array for array in first.constants}
         for index in indices.tolist():
-            rows = {id(self._firsts[name]): stack[index] for name, stack in self._stacks.items()}
-            self._members[index] = copy.deepcopy(first, shared | rows)
-            self._runner.admit(index, self._members[index])
+            if index in self._own:
+                for array, start in zip(self._own[index], self._starts, strict=True):
+                    array[...] = start
+                self._runner.renew(index)
+            else:
+                self._copy_first(index)
         self.locate(indices)
 
+    def _copy_first(self, index: int) -> None:
+        copies: dict[int, Any] = {id(array): array for array in self._runner.first.constants}
+        copies |= {id(self._firsts[name]): stack[index] for name, stack in self._stacks.items()}
+        self._members[index] = copy.deepcopy(self._runner.first, copies)
+        self._own[index] = [copies[id(array)] for array in self._starts]
+        self._runner.admit(index, self._members[index])
+
     def _make_room(self, index: int) -> bool:
+        self._own.pop(index, None)
         self._runner.recall(index)
         made = self._members[index].make_room()
         self._runner.admit(index, self._members[index])
