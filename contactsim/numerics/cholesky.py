@@ -37,7 +37,7 @@ from contactsim.numerics.supernodes import SPARE, eliminate
 
 _ROOM = 1.25  # of the entries that a new order needs: later contacts add to them
 _SMALL = 200  # entries, for which there is room even if no contact needs them yet
-_SETUP, _PRODUCTS_A_READ = 6.0, 4.0  # what a factor costs, in iterations that use it; measured
+_SETUP, _PRODUCTS_A_READ = 12.0, 4.0  # what a factor costs, in iterations that use it; measured
 
 
 class Tree(NamedTuple):

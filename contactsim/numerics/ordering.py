@@ -10,7 +10,7 @@ import scipy.sparse.linalg
 from contactsim.numerics.compiler import Array
 
 Graph: TypeAlias = scipy.sparse.csr_array
-_THICK = 90  # entries of the factor for each node, from which dissection beats minimum degree
+_THICK = 40  # entries of the factor for each node, from which dissection beats minimum degree
 _LEAF = 48  # nodes that are not dissected further
 _CUTS = 0.42, 0.5, 0.58  # the shares of the nodes at which a cut is tried
 
