@@ -1,15 +1,14 @@
 """Problems on disk: a NumPy archive with an array for each field, named as in "laws.bias"."""
 
-import zlib
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from contactsim.errors import SceneError
 from contactsim.fem.tables import clustered
 from contactsim.numerics.archive import flatten, nest
+from contactsim.numerics.npz import read_arrays, write_arrays
 from contactsim.solvers.problem import Problem, make_sites
 from contactsim.solvers.validation import check_problem
 
@@ -17,20 +16,20 @@ VERSION = 2
 
 
 def save_problem(problem: Problem, path: Path) -> None:
-    np.savez_compressed(path, version=VERSION, **dict(flatten(problem)))
+    write_arrays(path, {"version": VERSION, **dict(flatten(problem))})
 
 
 def load_problem(path: Path) -> Problem:
+    fields = read_arrays(path, "a saved problem")
     try:
-        with np.load(path) as archive:
-            fields = dict(archive)
         version = fields["version"]
         if version in (1, VERSION):
             problem = nest(Problem, _from_first(fields) if version == 1 else fields)
             check_problem(problem)
             return problem
-    except (OSError, EOFError, LookupError, TypeError, ValueError, BadZipFile, zlib.error) as error:
-        raise SceneError(f"{path}: cannot be read as a saved problem: {error}") from None
+    except (LookupError, TypeError, ValueError) as error:
+        reason = f"it has no array {error}" if isinstance(error, KeyError) else error
+        raise SceneError(f"{path}: cannot be read as a saved problem: {reason}") from None
     raise SceneError(f"{path}: has format version {version}; this release reads 1 to {VERSION}")
 
 
