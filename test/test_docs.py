@@ -8,6 +8,7 @@ from scenes import DATA
 
 from contactsim import Simulation
 from contactsim.scene import schema, solver
+from contactsim.scene.section import Section
 
 ROOT = DATA.parents[1]
 
@@ -28,9 +29,16 @@ def test_scene_example_loads():
     assert set(sim.contacts.pairs) >= {("ball", "ground"), ("cube", "ground")}
 
 
+def sections_under(kind):
+    for section in kind.__subclasses__():
+        yield from (section, *sections_under(section))
+
+
 def test_every_scene_key_is_in_the_reference():
     page = (ROOT / "docs/scenes.md").read_text("utf-8")
-    sections = [kind for kind in vars(schema).values() if hasattr(kind, "model_fields")]
+    sections = {kind for kind in sections_under(Section) if ".schema." in kind.__module__}
+    sections.add(solver.Solver)
+    assert schema.Joint in sections
     assert [key for kind in sections for key in kind.model_fields if f"`{key}`" not in page] == []
 
 

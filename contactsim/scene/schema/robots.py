@@ -1,0 +1,84 @@
+"""The keys of robots, and of the loops that close them."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from contactsim.scene.schema.placing import Moving, Surface
+from contactsim.scene.schema.sensors import Signal
+from contactsim.scene.schema.values import ORIGIN, Delay, Seed, Share, Triple
+from contactsim.scene.section import NonNegative, Number, Positive, Section
+
+
+class Spring(Section):
+    stiffness: NonNegative = 0.0
+    damping: NonNegative = 0.0
+    rest: Number = 0.0
+
+
+class Joint(Section):
+    position: Number | None = None
+    stiffness: NonNegative | None = None
+    damping: NonNegative | None = None
+    passive: bool = False
+    rotor_inertia: NonNegative = 0.0
+    spring: Spring = Spring()
+
+
+class Commands(Section):
+    joints: list[str] | None = None
+    mode: Literal["position", "velocity", "effort"] = "position"
+
+
+class Gripper(Section):
+    joint: str | None = None
+    open: Number | None = None
+    closed: Number | None = None
+    max_effort: Positive | None = None
+
+
+class Robot(Moving, Surface):
+    urdf: str
+    xacro_args: dict[str, str | bool] = {}
+    packages: dict[str, str] = {}
+    base: Literal["fixed", "free"] = "fixed"
+    mount: str | None = None
+    namespace: str | None = None
+    ignore_collisions: list[tuple[str, str]] = []
+    joints: dict[str, Joint] = {}
+    sensors: dict[str, Signal] = {}
+    commands: Commands = Commands()
+    gripper: Gripper = Gripper()
+    tool: str | None = None
+    max_tool_force: Positive = 30.0
+    command_delay: Delay = 0.0
+    command_dropout: Share = 0.0
+    seed: Seed = 0
+    watchdog: Positive | None = None
+
+    @model_validator(mode="after")
+    def _check_base(self) -> Self:
+        if self.base == "fixed":
+            self._check_still("its base is not free")
+        elif self.mount:
+            raise ValueError("a mounted robot cannot have a free base")
+        return self
+
+
+class Loop(Section):
+    point: tuple[str, str] | None = None
+    weld: tuple[str, str] | None = None
+    anchor: Triple = ORIGIN
+    other_anchor: Triple | None = None
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        return self.point or self.weld or ("", "")
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if (self.point is None) == (self.weld is None):
+            raise ValueError(
+                "give exactly one of point and weld, with the two things that it joins"
+            )
+        return self

@@ -1,0 +1,73 @@
+"""The keys of soft bodies, their regions and their attachments."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from contactsim.scene.schema.bodies import Shaped
+from contactsim.scene.schema.placing import Moving, Placed
+from contactsim.scene.schema.values import Level, Name, Sizes, Triple
+from contactsim.scene.section import NonNegative, Number, Positive, Section
+
+
+class Outline(Placed):
+    box: Sizes | None = None
+    sphere: Positive | None = None
+    cylinder: tuple[Positive, Positive] | None = None
+
+    @property
+    def stated_kinds(self) -> list[str]:
+        kinds = ("box", "sphere", "cylinder", "shapes", "label")
+        return [kind for kind in kinds if getattr(self, kind, None) is not None]
+
+    @model_validator(mode="after")
+    def _check_outline(self) -> Self:
+        if len(self.stated_kinds) > 1:
+            raise ValueError(f"give only one of {' and '.join(self.stated_kinds)}")
+        placed = any(self.position) or any(self.rpy)
+        if (placed or type(self) is Outline) and not (self.box or self.sphere or self.cylinder):
+            raise ValueError("give a box, sphere or cylinder to place")
+        return self
+
+
+class Zone(Outline):
+    shapes: Annotated[list[Outline], Field(min_length=1)] | None = None
+
+
+class Material(Section):
+    material: Literal["neo_hookean", "corotational"] = "neo_hookean"
+    young: Positive = 1e5
+    poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.45
+    density: Positive = 1000.0
+    damping: NonNegative = 0.0
+
+
+class Region(Zone, Material):
+    label: int | None = None
+    pressure: Level = 0.0
+
+
+class Attachment(Zone):
+    to: str
+    along: Triple | None = None
+
+    @model_validator(mode="after")
+    def _check_along(self) -> Self:
+        if self.along is not None and not any(self.along):
+            raise ValueError("along needs a direction")
+        return self
+
+
+def _as_attachments(value: Any) -> Any:
+    """One needs no list, and a name alone no key."""
+    items = value if isinstance(value, list) else [value]
+    return [{"to": item} if isinstance(item, str) else item for item in items]
+
+
+class SoftBody(Shaped, Moving, Material):
+    kinds = ("box", "sphere", "mesh")
+    cell_size: Positive | None = None
+    friction: NonNegative | None = None
+    regions: dict[Name, Region] = {}
+    mount: str | None = None
+    attach: Annotated[list[Attachment], BeforeValidator(_as_attachments)] = []
