@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from contactsim.numerics.compiler import cache_folder
+from contactsim.numerics.cache import cache_folder
 
 SET_FLAGS, UP = 0x8914, 1  # SIOCSIFFLAGS, IFF_UP
 

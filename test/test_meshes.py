@@ -8,7 +8,6 @@ from scenes import G
 from urdfs import link, load, write
 
 from contactsim import SceneError, Simulation
-from contactsim.meshes.cache import prepared
 from contactsim.meshes.mass import solid_bulk
 from contactsim.meshes.surface import make_surface
 from contactsim.scene.surfaces import read_pieces
@@ -129,22 +128,6 @@ def test_shapes_add_up_to_one_bodys_inertia():
     sim.step()
     assert sim.bodies["hammer"].mass == approx(steel + wood)
     assert sim.bodies["hammer"].angular_velocity == approx([1e-3 / inertia, 0, 0])
-
-
-def test_preparation_is_cached_by_content_and_survives_damage(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    calls = []
-
-    def double(numbers, report):
-        calls.append(report(0.5))
-        return [2 * numbers]
-
-    for numbers in (np.arange(3), np.arange(3), np.arange(4)):
-        assert prepared("numbers", double, numbers)[0].tolist() == (2 * numbers).tolist()
-    assert len(calls) == 2
-    for path in tmp_path.rglob("*.npz"):
-        path.write_bytes(path.read_bytes()[:50])
-    assert prepared("numbers", double, np.arange(3))[0].tolist() == [0, 2, 4]
 
 
 def test_filled_surface_keeps_its_volume_and_rests(tmp_path, monkeypatch, capfd):

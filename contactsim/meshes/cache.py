@@ -1,19 +1,16 @@
 """Keeps the results of slow preparations on disk, by the content of what they were made from."""
 
-import hashlib
+import io
 import logging
-import os
-import tempfile
-import zipfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from contactsim.numerics.compiler import Array, cache_folder, source_digest
+from contactsim.numerics.cache import cached, source_digest
+from contactsim.numerics.compiler import Array
 
 Report = Callable[[float | None], None]
 """Takes the share of the work that is done, or None if that is not known."""
@@ -22,20 +19,16 @@ _log = logging.getLogger(__name__)
 
 def prepared(label: str, prepare: Callable[..., Sequence[Array]], *inputs: Array) -> list[Array]:
     """`prepare(*inputs, report)`, from the cache if it is there, and else behind a progress bar."""
-    key = hashlib.sha256(source_digest(prepare.__module__).encode())
-    for array in inputs:
-        key.update(array.tobytes())
-    path = cache_folder() / "meshes" / f"{key.hexdigest()[:32]}.npz"
-    try:
-        with path.open("rb") as file:
-            return list(np.load(file).values())
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):  # missing or damaged
-        arrays = _with_progress(label, lambda report: prepare(*inputs, report))
-    try:
-        _save(path, arrays)
-    except OSError as error:
-        _log.warning("%s will be prepared again at the next start: %s", label, error)
-    return list(arrays)
+    origin = prepare.__name__, source_digest(prepare.__module__)
+    layout = [(array.dtype.str, array.shape) for array in inputs]
+    key = b"".join([repr((origin, layout)).encode(), *(array.tobytes() for array in inputs)])
+
+    def make() -> bytes:
+        archive = io.BytesIO()
+        np.savez(archive, *_with_progress(label, lambda report: prepare(*inputs, report)))
+        return archive.getvalue()
+
+    return list(np.load(io.BytesIO(cached(f"meshes/{prepare.__name__}", key, make))).values())
 
 
 def _with_progress(label: str, work: Callable[[Report], Sequence[Array]]) -> Sequence[Array]:
@@ -53,18 +46,10 @@ def _with_progress(label: str, work: Callable[[Report], Sequence[Array]]) -> Seq
             bar.add_task(f"preparing {escape(label)}", total=None if share is None else 1.0)
             bar.start()
             if bar.disable:
-                _log.warning("preparing %s; later starts skip this", label)
+                _log.warning("First start: preparing %s", label)
         bar.update(bar.task_ids[0], completed=share)
 
     try:
         return work(report)
     finally:
         bar.live.stop()
-
-
-def _save(path: Path, arrays: Sequence[Array]) -> None:
-    """Atomically, since two starts may prepare the same mesh."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        np.savez(file, *arrays)
-    os.replace(file.name, path)

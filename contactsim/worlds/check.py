@@ -16,7 +16,8 @@ from contactsim.cuda.check import FORCE_SHARE, run_command
 from contactsim.cuda.gpu import require_gpu
 from contactsim.errors import SceneError
 from contactsim.numerics.archive import flatten, nest
-from contactsim.numerics.compiler import Array, source_digest
+from contactsim.numerics.cache import source_digest
+from contactsim.numerics.compiler import Array
 from contactsim.worlds.member import Blueprint
 from contactsim.worlds.worlds import Worlds
 

@@ -1,0 +1,117 @@
+"""Keeps what is slow to make on disk, between starts.
+
+An entry is one file: a checksum, and then the content. It appears whole or not at all, so reading
+takes no lock. One that is missing or damaged is made again, by one process at a time.
+"""
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_log = logging.getLogger(__name__)
+_said: set[str] = set()
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels and prepared meshes are kept."""
+    try:
+        return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "contactsim"
+    except RuntimeError:
+        raise OSError("this user has no home folder") from None
+
+
+def cached(name: str, key: bytes, make: Callable[[], bytes]) -> bytes:
+    """What `make` gave for this key, now or at an earlier start. `name` is a relative path."""
+    entry = f"{name}-{hashlib.sha256(key).hexdigest()[:32]}"
+    if (content := _read(entry)) is None:
+        with _taking_turns(entry):
+            if (content := _read(entry)) is None:
+                content = make()
+                with _or_going_without():
+                    _write(cache_folder() / entry, content)
+    return content
+
+
+def say_once(message: str, *details: object) -> None:
+    if message not in _said:
+        _said.add(message)
+        _log.warning(message, *details)
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """A hash of a module's source and of all the package's modules that it imports, in turn."""
+    sources: dict[str, bytes] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if name not in sources and (path := source_file(name)):
+            sources[name] = path.read_bytes()
+            imports = re.findall(rb"^from (contactsim\.\S+) import", sources[name], re.M)
+            pending += map(bytes.decode, imports)
+    return hashlib.sha256(b"".join(sources.values())).hexdigest()[:16]
+
+
+def source_file(module: str) -> Path | None:
+    """None for code that was typed in."""
+    if module.startswith("contactsim."):  # which need not have been imported
+        path = _PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
+    else:
+        path = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    return path if path.is_file() else None
+
+
+def _read(entry: str) -> bytes | None:
+    try:
+        stored = (cache_folder() / entry).read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)  # it may have been deleted meanwhile
+    draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}")
+    try:
+        draft.write_bytes(hashlib.sha256(content).digest() + content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _taking_turns(entry: str) -> Iterator[None]:
+    """The system frees the lock of a process that dies."""
+    with contextlib.ExitStack() as held:
+        with _or_going_without():
+            path = cache_folder() / f"{entry}.lock"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = held.enter_context(path.open("w"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                say_once("Waiting for another first start, which is filling %s.", cache_folder())
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@contextlib.contextmanager
+def _or_going_without() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        say_once(
+            "The cache cannot be written (%s), so every start will be as slow as the first. "
+            "Set XDG_CACHE_HOME to a folder that can.",
+            error,
+        )
