@@ -21,11 +21,10 @@ from contactsim.handles.soft_body import SoftBody
 from contactsim.model.build import build_model, rebuild_model
 from contactsim.numerics.compiler import Array
 from contactsim.scene.load import LoadedScene, Source, load_scene
-from contactsim.scene.schema import Scene, Tactile
+from contactsim.scene.schema import Scene
 from contactsim.script import Script
+from contactsim.sensors.build import build_sensors
 from contactsim.sensors.contacts import Contacts, Wrench, contact_wrench, penetration
-from contactsim.sensors.force_torque import sensor_sites
-from contactsim.sensors.sensor import Sensor
 from contactsim.sensors.tactile import TactileSensor
 
 
@@ -55,17 +54,14 @@ class Simulation:
         check_device(self.device)
         with within(loaded.label):
             model = build_model(loaded)
-            sites = sensor_sites(model)
             engine = self.engine = Engine(model, self.device)
-        self.sensors = Named[Any]("sensor", {n: Sensor(n, engine, at) for n, at in sites.items()})
+            self.sensors = build_sensors(engine)
         self.robots = Named("robot", {name: Robot(name, engine) for name in self.scene.robots})
         self.bodies, self.soft_bodies = Named[Body]("body"), Named[SoftBody]("soft body")
         self._list_objects()
         with within(loaded.label):
-            grids = {n: s for n, s in self.scene.sensors.items() if isinstance(s, Tactile)}
-            self.tactile_sensors = {n: TactileSensor(n, engine, s) for n, s in grids.items()}
             self.script = Script(self.scene, self.robots, self.soft_bodies)
-        self.sensors |= self.tactile_sensors
+        self.tactile_sensors = {n: s for n, s in self.sensors.items() if type(s) is TactileSensor}
         self.script_duration = self.script.steps * self.timestep
         self._delayed = [robot for robot in self.robots.values() if robot.transmission]
         self._imperfect = [s for s in self.sensors.values() if s.memory.imperfections]

@@ -9,6 +9,7 @@ from scenes import DATA
 from contactsim import Simulation
 from contactsim.scene import schema, solver
 from contactsim.scene.section import Section
+from contactsim.sensors.kinds import KINDS
 
 ROOT = DATA.parents[1]
 
@@ -37,7 +38,7 @@ def sections_under(kind):
 def test_every_scene_key_is_in_the_reference():
     page = (ROOT / "docs/scenes.md").read_text("utf-8")
     sections = {kind for kind in sections_under(Section) if ".schema." in kind.__module__}
-    sections.add(solver.Solver)
+    sections |= {solver.Solver, *(kind.keys for kind in KINDS.values())}
     assert schema.Joint in sections
     assert [key for kind in sections for key in kind.model_fields if f"`{key}`" not in page] == []
 

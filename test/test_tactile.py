@@ -135,7 +135,7 @@ def test_spreading_keeps_force_and_moments(seed, count):
         ({"tactile": "robot/palm"}, "sensors.skin.tactile: unknown link 'robot/palm'"),
         ({"cells": [0, 4]}, "sensors.skin.cells"),
         ({"size": None}, "'size' is missing"),
-        ({"force_torque": "robot/x"}, "unknown key 'force_torque'"),
+        ({"force_torque": "robot/x"}, "give only one of force_torque and tactile"),
     ],
 )
 def test_wrong_sensor_is_named(keys, message, tmp_path):

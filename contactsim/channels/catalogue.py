@@ -1,8 +1,8 @@
-"""The joint states, wrenches and poses of a simulation, each as a topic and a row of numbers."""
+"""A simulation's sensors, wrenches, poses and joints, each as a topic and a row of numbers."""
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -12,14 +12,13 @@ from contactsim.control.anatomy import find_tool
 from contactsim.errors import SceneError
 from contactsim.handles.robot import Robot
 from contactsim.numerics.compiler import Array
+from contactsim.sensors.message import JOINTS, POSE, WRENCH, Message
 from contactsim.simulation import Simulation
 
 
 class Channel(NamedTuple):
-    """Its numbers are positions, velocities and efforts; force and torque; or place and turn."""
-
     topic: str
-    kind: Literal["joints", "wrench", "pose"]
+    kind: Message
     frame: str
     joints: tuple[str, ...] = ()
     tangible: bool = True  # false for the contact wrench of a link that has no shapes
@@ -67,7 +66,7 @@ class Catalogue:
         for name, sensor in sim.sensors.items():
             frame = sensor_frame(sim, name)
             yield (
-                Channel(topic(part_path(scene, name), "wrench"), "wrench", frame),
+                Channel(topic(part_path(scene, name), sensor.topic), sensor.message, frame),
                 sensor.reading,
             )
         for index, (name, part) in enumerate(self.model.parts.items()):
@@ -76,25 +75,25 @@ class Catalogue:
                 bool(part.solids) or "/" not in name,
             )
             yield (
-                Channel(path, "wrench", WORLD, (), tangible),
+                Channel(path, WRENCH, WORLD, (), tangible),
                 functools.partial(self._contact_wrench, index, name),
             )
         for name in (*sim.robots, *sim.bodies, *sim.soft_bodies):
             yield (
-                Channel(topic("objects", name, "pose"), "pose", WORLD),
+                Channel(topic("objects", name, "pose"), POSE, WORLD),
                 functools.partial(pose_of, sim, name),
             )
         for name, handle in sim.robots.items():
             if tool := find_tool(self.model, name):
                 path = topic(robot_namespace(scene, name), "tool", "pose")
                 yield (
-                    Channel(path, "pose", WORLD),
+                    Channel(path, POSE, WORLD),
                     functools.partial(_link_pose, handle, tool),
                 )
         for name, handle in sim.robots.items():
             path = topic(robot_namespace(scene, name), "joint_states")
             yield (
-                Channel(path, "joints", "", tuple(handle.joints)),
+                Channel(path, JOINTS, "", tuple(handle.joints)),
                 handle.joint_states,
             )
 
@@ -109,8 +108,7 @@ class Catalogue:
 
 
 def sensor_frame(sim: Simulation, name: str) -> str:
-    """A tactile sensor has a frame of its own."""
-    if name in sim.tactile_sensors:
+    if sim.sensors[name].pose is not None:
         return f"sensors/{topic(name)}"
     robot, _, link = sim.sensors[name].link.partition("/")
     return frame_prefix(sim.engine.model.robots.descriptions, robot) + link

@@ -42,8 +42,7 @@ def check_scene(scene: str) -> None:
     for name, loop in model.loops.items():
         print(f"loop {name}: a {'weld' if loop.weld else 'point'}, of {' and '.join(loop.parts)}")
     for name, sensor in sim.sensors.items():
-        kind = "tactile, on" if name in sim.tactile_sensors else "force and torque, in the axes of"
-        print(f"sensor {name}: {kind} {sensor.link}")
+        print(f"sensor {name}: {sensor.description} {sensor.link}")
     print(f"repairs and warnings: {len(notes.buffer) or 'none'}")
     for note in notes.buffer:
         print(f"  {note.getMessage()}")

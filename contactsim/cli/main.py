@@ -26,7 +26,7 @@ Device = Annotated[str | None, typer.Option(help="cpu or cuda. By default, the s
 Method = Annotated[
     str,
     typer.Option(
-        help="newton, macklin, todorov, lcp, ccp or penalty, with any options as in "
+        help="Such as newton, macklin, todorov, lcp, ccp or penalty, with any options as in "
         "ccp:omega=0.5,sweep=jacobi. By default, the scene's."
     ),
 ]

@@ -88,7 +88,8 @@ def _report(loop: Loop, seconds: float) -> None:
             f"contact pressure {soft.peak_contact_pressure:.0f} Pa"
         )
     for name, sensor in sim.sensors.items():
-        print(f"{name}: force {_numbers(sensor.force)} N, torque {_numbers(sensor.torque)} N m")
+        parts = (f"{what} {_numbers(values)} {unit}" for what, values, unit in sensor.readings())
+        print(f"{name}: {', '.join(map(str.rstrip, parts))}")
 
 
 def _numbers(values: Iterable[float]) -> str:

@@ -12,8 +12,9 @@ from mcap.exceptions import McapError
 from mcap.reader import NonSeekingReader
 from zstandard import ZstdError
 
-from contactsim.channels.forms import KINDS, TYPES
+from contactsim.channels.forms import TYPES
 from contactsim.errors import SceneError
+from contactsim.sensors.message import JOINTS, WRENCH
 
 _log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def _messages(file: Path) -> Iterator[tuple[str, float, Any]]:
             for schema, channel, message in NonSeekingReader(stream).iter_messages(
                 log_time_order=False
             ):
-                if schema and schema.name in (KINDS["joints"], KINDS["wrench"]):
+                if schema and schema.name in (JOINTS.type, WRENCH.type):
                     yield (
                         channel.topic,
                         message.log_time * 1e-9,

@@ -50,7 +50,7 @@ class Recorder:
             )
         if nanoseconds > self._last:
             rows = [
-                np.full(6, np.nan) if c in catalogue.silent else catalogue.read(c)
+                catalogue.read(c) * np.nan if c in catalogue.silent else catalogue.read(c)
                 for c in self._channels
             ]
             self._batch.append((nanoseconds, np.concatenate([np.zeros(0), *rows])))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from contactsim.channels.forms import KINDS, Form, clock_message, text_message
+from contactsim.channels.forms import Form, clock_message, text_message
 from contactsim.errors import SceneError
 from contactsim.recording.bag import Bag
 from contactsim.side_process import messages, parent_connection
@@ -48,7 +48,7 @@ def main() -> None:
         if what == "channels":
             forms = {prefix + name: Form(*layout) for name, *layout in content}
             for name, kind, *_ in content:
-                bag.add_topic(prefix + name, KINDS[kind])
+                bag.add_topic(prefix + name, kind.type)
         else:
             _write_states(bag, forms, content)
         if time.monotonic() > due:

@@ -11,6 +11,7 @@ from contactsim.ros.control_description import command_interfaces, control_descr
 from contactsim.ros.joints import JointInterface, decode
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
+from contactsim.sensors.message import JOINTS
 
 
 class Hardware:
@@ -25,7 +26,7 @@ class Hardware:
                 if self._owners.setdefault(joint, name) == name:
                     self._commandable[joint] = commandable.get(joint, ())
         self._states = link.node.create_publisher(JointState, "robot_joint_states", DEPTH)
-        self._form = Form("joints", "", tuple(self._owners))
+        self._form = Form(JOINTS, "", tuple(self._owners))
         self._own = np.array(
             [self._owners[j] == k for k, r in self._robots.items() for j in r.joints], bool
         )

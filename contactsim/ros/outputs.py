@@ -1,13 +1,12 @@
 """The catalogue's topics and /clock. A topic is filled in and sent only while somebody listens."""
 
+import importlib
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
 
 from contactsim.channels.catalogue import Catalogue, Channel
 from contactsim.channels.forms import Form
@@ -16,7 +15,6 @@ from contactsim.ros.rota import Rota
 DEPTH = 10
 _LOCKSTEP_DEPTH = 5000  # so that the answers to a burst of commands are not lost
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_KINDS = {"joints": JointState, "wrench": WrenchStamped, "pose": PoseStamped}
 
 
 def stamp_at(nanoseconds: int) -> Time:
@@ -63,5 +61,7 @@ class Outputs:
         self._sending = [channel for channel in catalogue.channels if channel in self._heard]
 
     def _open(self, channel: Channel) -> tuple[Any, Form]:
-        publisher = self._node.create_publisher(_KINDS[channel.kind], channel.topic, self._depth)
+        package, _, name = channel.kind.type.split("/")
+        kind = getattr(importlib.import_module(f"{package}.msg"), name)
+        publisher = self._node.create_publisher(kind, channel.topic, self._depth)
         return publisher, Form(channel.kind, channel.frame, channel.joints)

@@ -1,4 +1,4 @@
-"""/tf, for objects, free bases and tactile sensors. It needs tf2_msgs."""
+"""/tf, for objects, free bases and sensors with frames of their own. It needs tf2_msgs."""
 
 import numpy as np
 import pinocchio as pin
@@ -25,6 +25,7 @@ class Transforms:
         }
         free = [name for name in robots if sim.scene.robots[name].base == "free"]
         self._bases = {name: frame_prefix(robots, name) + robots[name].root for name in free}
+        self._framed = {name: s for name, s in sim.sensors.items() if s.pose is not None}
         self._last: Time | None = None
 
     def publish(self, stamp: Time) -> None:
@@ -35,7 +36,7 @@ class Transforms:
         frames = {k: f"objects/{v}" if v in self._taken else v for k, v in objects.items()}
         message, self._last = TFMessage(), stamp
         poses = {frame: pose_of(self._sim, name) for name, frame in (self._bases | frames).items()}
-        for name, sensor in self._sim.tactile_sensors.items():
+        for name, sensor in self._framed.items():
             link = part_pose(
                 self._sim.engine.model.parts[sensor.link], self._sim.engine.motion.frames
             )

@@ -1,1 +1,1 @@
-"""What can be measured: contacts, their wrenches, and force-torque sensors."""
+"""What can be measured: contacts, their wrenches, and each kind of sensor."""

@@ -37,6 +37,11 @@ class Contacts:
         return len(self.pairs)
 
 
+def gap_vectors(found: Array) -> Array:
+    """(n, 3): from each contact's point on the second shape to that on the first, as solved."""
+    return found["normal"] * np.where(found["gap"] > TOUCHING, found["gap"], 0.0)[:, None]
+
+
 def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Array) -> Wrench:
     """The sum, about `origin`, of what the parts in the mask `by` exert on those in `on`."""
     found, part = state.contacts.filled(), model.geometry.shapes["part"]
@@ -44,8 +49,7 @@ def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Arr
     on_a, on_b = on[a] & by[b], on[b] & by[a]
     forces, arms = found["impulse"] / model.scene.timestep, found["point"] - origin
     on_first, on_second = forces * on_a[:, None], forces * on_b[:, None]
-    gaps = np.where(found["gap"] > TOUCHING, found["gap"], 0.0)  # as the solver had them
-    moments = arms.T @ on_first - (arms - found["normal"] * gaps[:, None]).T @ on_second
+    moments = arms.T @ on_first - (arms - gap_vectors(found)).T @ on_second
     torque = (moments - moments.T)[(1, 2, 0), (2, 0, 1)]  # Σ arm x force, from Σ arm forceᵀ
     return Wrench((on_first - on_second).sum(axis=0), torque)
 

@@ -6,37 +6,31 @@ them: Σ I (a - g) + v x* I v, over the last step. That is the inverse dynamics 
 no other link has mass.
 """
 
-from typing import NamedTuple, Protocol
-
 import numpy as np
 import pinocchio as pin
 
-from contactsim.dynamics.tables import State
 from contactsim.errors import Named, within
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import ForceTorque
 from contactsim.sensors.gauge import READ_GAUGE, Gauge
+from contactsim.sensors.sensor import Kind, World, WrenchSensor
 
 
-class Site(NamedTuple):
-    child: str  # the link beyond the joint
-    options: ForceTorque
-    signal: schema.Signal
+class ForceTorqueKeys(schema.Signal):
+    force_torque: str
 
 
-class World(Protocol):
-    """Where a sensor finds the present model and state."""
-
-    model: Model
-    state: State
-
-
-class ForceTorqueSensor:
+class ForceTorqueSensor(WrenchSensor):
     """By default: child on parent, about the joint's origin, in the child link's axes."""
 
-    def __init__(self, world: World, child: str, options: ForceTorque) -> None:
+    description = "force and torque, in the axes of"
+
+    def __init__(
+        self, name: str, world: World, child: str, options: ForceTorque, signal: schema.Signal
+    ) -> None:
+        """`child` is the link beyond the joint."""
         self._world, self._options, model = world, options, world.model
         self._child = model.parts[child]
         self._axes = (
@@ -55,6 +49,7 @@ class ForceTorqueSensor:
         self._carriers = [frame] if frame else roots
         self._out = np.zeros((2, 3))
         self._bind()
+        super().__init__(name, world, signal)
 
     def measure(self) -> Array:
         """The true force and torque, as six numbers."""
@@ -106,20 +101,32 @@ def _massless(model: pin.Model) -> pin.Model:
     return model
 
 
-def sensor_sites(model: Model) -> dict[str, Site]:
-    """Those of the URDFs' sensors, as "robot/sensor", and the scene's."""
-    sites, children = {}, Named[str]("joint")
+def urdf_sensors(world: World) -> dict[str, ForceTorqueSensor]:
+    """By "robot/sensor"."""
+    sensors = {}
+    for robot, description in world.model.robots.descriptions.items():
+        for own, options in description.sensors.items():
+            name, child = f"{robot}/{own}", f"{robot}/{description.joints[options.joint].child}"
+            signal = world.model.scene.robots[robot].sensors.get(own, schema.Signal())
+            sensors[name] = ForceTorqueSensor(name, world, child, options, signal)
+    return sensors
+
+
+def _scene_sensor(name: str, world: World, keys: ForceTorqueKeys) -> ForceTorqueSensor:
+    with within(f"sensors.{name}.force_torque"):
+        child = _children(world.model)[keys.force_torque]
+    return ForceTorqueSensor(name, world, child, ForceTorque(keys.force_torque), keys)
+
+
+def _children(model: Model) -> Named[str]:
+    """The link beyond each joint. What holds a mounted robot counts as one."""
+    children = Named[str]("joint")
     for robot, description in model.robots.descriptions.items():
         if model.scene.robots[robot].mount:
             children[f"{robot}/mount"] = f"{robot}/{description.root}"
         for name, joint in description.joints.items():
             children[f"{robot}/{name}"] = f"{robot}/{joint.child}"
-        for name, options in description.sensors.items():
-            signal = model.scene.robots[robot].sensors.get(name, schema.Signal())
-            sites[f"{robot}/{name}"] = Site(children[f"{robot}/{options.joint}"], options, signal)
-    for name, sensor in model.scene.sensors.items():
-        if isinstance(sensor, schema.Sensor):
-            with within(f"sensors.{name}.force_torque"):
-                child = children[sensor.force_torque]
-            sites[name] = Site(child, ForceTorque(sensor.force_torque), sensor)
-    return sites
+    return children
+
+
+FORCE_TORQUE = Kind(ForceTorqueKeys, _scene_sensor)

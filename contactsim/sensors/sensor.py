@@ -1,15 +1,30 @@
 """A sensor as users read it: the true signal, through its imperfections and less its tare."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import pinocchio as pin
 
+from contactsim.dynamics.tables import Motion, State
+from contactsim.errors import Named, SceneError, within
+from contactsim.model.model import Model
+from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.sensors.contacts import Wrench
-from contactsim.sensors.force_torque import ForceTorqueSensor, Site, World
 from contactsim.sensors.imperfections import Imperfections
+from contactsim.sensors.message import WRENCH, Message
+
+
+class World(Protocol):
+    """Where a sensor finds the present. All three are replaced when an object comes or goes."""
+
+    model: Model
+    state: State
+    motion: Motion
 
 
 @dataclass
@@ -20,22 +35,66 @@ class Memory:
     imperfections: Imperfections | None
 
 
-class Signalling(ABC):
-    """What all kinds of sensor share."""
+class Sensor(ABC):
+    """What all kinds share. A kind's `__init__` ends by calling this one, which measures once."""
 
-    link: str
+    topic: str  # under the sensor's name
+    message: Message  # that carries its `reading`
+    description: str  # for `contactsim check`, which follows it with the link
+    link: str  # in whose axes it reads, unless it has a `pose`
+    pose: pin.SE3 | None = None  # in that link, if it has a frame of its own
+
+    def __init__(self, name: str, world: World, signal: schema.Signal) -> None:
+        first, faults = self.measure(), set(schema.Signal.model_fields) - {"tare", "seed"}
+        self.memory = Memory(np.zeros(len(first)), None)
+        if signal.model_dump(include=faults, exclude_defaults=True):
+            levels = []
+            for key in ("noise", "bias", "quantisation"):
+                with within(f"sensors.{name}.{key}"):
+                    levels.append(self._spread_out(np.array(getattr(signal, key), float)))
+            timestep = world.model.scene.timestep
+            self.memory.imperfections = Imperfections(name, signal, timestep, first, levels)
+        if signal.tare:
+            self.tare()
 
     @abstractmethod
     def measure(self) -> Array:
-        """The true signal."""
+        """The true signal, from the world alone: it is asked for at any time, or never."""
 
-    @abstractmethod
     def reading(self) -> Array:
-        """As `read`, in one array of six."""
+        """The numbers that it publishes."""
+        return self._signal()
 
-    @abstractmethod
-    def _spread_out(self, value: object) -> Array:
+    def readings(self) -> list[tuple[str, Array, str]]:
+        """For people: the name, the numbers and the unit of each part of its `reading`."""
+        return [(self.topic, self.reading(), "")]
+
+    def tare(self) -> None:
+        """Take the present signal, and the bias, as zero."""
+        imperfections = self.memory.imperfections
+        self.memory.tare = imperfections.mean if imperfections else self.measure()
+
+    def update(self) -> None:
+        """Due after each step, if it has imperfections."""
+        if self.memory.imperfections:
+            self.memory.imperfections.update(self.measure())
+
+    def _signal(self) -> Array:
+        imperfections = self.memory.imperfections
+        return (imperfections.value if imperfections else self.measure()) - self.memory.tare
+
+    def _spread_out(self, levels: Array) -> Array:
         """A scene's noise, bias or quantisation, for each number of the signal."""
+        size = len(self.memory.tare)
+        if size % levels.size:
+            raise SceneError(f"{levels.size} numbers cannot be shared among the {size} it reads")
+        return np.repeat(levels, size // levels.size)
+
+
+class WrenchSensor(Sensor):
+    """Its `reading` is six numbers: force, then torque."""
+
+    topic, message = "wrench", WRENCH
 
     @property
     def force(self) -> Array:
@@ -48,40 +107,18 @@ class Signalling(ABC):
     def read(self) -> Wrench:
         return Wrench(*self.reading().reshape(2, 3))
 
-    def tare(self) -> None:
-        """Take the present load, and the bias, as zero."""
-        imperfections = self.memory.imperfections
-        self.memory.tare = imperfections.mean if imperfections else self.measure()
-
-    def update(self) -> None:
-        """Due after each step, if it has imperfections."""
-        if self.memory.imperfections:
-            self.memory.imperfections.update(self.measure())
-
-    def _start_signal(self, name: str, signal: schema.Signal, timestep: float) -> None:
-        first, faults = self.measure(), set(schema.Signal.model_fields) - {"tare", "seed"}
-        self.memory = Memory(np.zeros(len(first)), None)
-        if signal.model_dump(include=faults, exclude_defaults=True):
-            levels = [*map(self._spread_out, (signal.noise, signal.bias, signal.quantisation))]
-            self.memory.imperfections = Imperfections(name, signal, timestep, first, levels)
-        if signal.tare:
-            self.tare()
-
-    def _signal(self) -> Array:
-        imperfections = self.memory.imperfections
-        return (imperfections.value if imperfections else self.measure()) - self.memory.tare
+    def readings(self) -> list[tuple[str, Array, str]]:
+        force, torque = self.read()
+        return [("force", force, "N"), ("torque", torque, "N m")]
 
 
-class Sensor(ForceTorqueSensor, Signalling):
-    """Its signal is six numbers: force, then torque."""
+class Kind(NamedTuple):
+    """A kind of sensor. One of its `keys` has the kind's own name, and says where it is."""
 
-    def __init__(self, name: str, world: World, site: Site) -> None:
-        super().__init__(world, site.child, site.options)
-        self._start_signal(name, site.signal, world.model.scene.timestep)
+    keys: type[schema.Signal]
+    make: Callable[[str, World, Any], Sensor]  # from its name, the world and its keys
 
-    def reading(self) -> Array:
-        return self._signal()
 
-    def _spread_out(self, value: object) -> Array:
-        levels = np.array(value, float)
-        return np.repeat(levels, 6 // levels.size)
+def find_link(model: Model, name: str) -> Part:
+    """By "robot/link"."""
+    return Named("link", {link.name: link for link in model.robots.links})[name]

@@ -1,18 +1,19 @@
 """Tactile sensors: a flat grid of cells on a link, whose z axis points out of it."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pinocchio as pin
+from pydantic import Field
 
-from contactsim.collision.contacts import TOUCHING
-from contactsim.errors import Named, within
+from contactsim.errors import within
 from contactsim.model.zones import seen_from
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import placement
-from contactsim.sensors.force_torque import World
-from contactsim.sensors.sensor import Signalling
+from contactsim.scene.section import NO_TRUTH_VALUE, NonNegative, Number, Positive
+from contactsim.sensors.contacts import gap_vectors
+from contactsim.sensors.sensor import Kind, World, WrenchSensor, find_link
 from contactsim.sensors.spreading import Footprint, spread
 
 _SLIDING = 0.5  # the share of the pressing force that must slide, for it to be slip
@@ -20,6 +21,17 @@ _CREEP = 1e-5  # m/s: slower is not sliding
 _RIM = 1e-4  # m beyond the grid's edge, that still counts
 _WRENCH = slice(-10, -4)  # of the signal
 _SAMPLES_A_CELL = 4  # along each side
+_Count = Annotated[int, Field(ge=1, le=256), NO_TRUTH_VALUE]
+
+
+class TactileKeys(schema.Signal, schema.Placed):
+    tactile: str
+    size: tuple[Positive, Positive]
+    cells: tuple[_Count, _Count] = (8, 8)
+    depth: Positive | None = None
+    noise: NonNegative | tuple[NonNegative, NonNegative] = 0.0
+    bias: Number | tuple[Number, Number] = 0.0
+    quantisation: NonNegative | tuple[NonNegative, NonNegative] = 0.0
 
 
 class Touch(NamedTuple):
@@ -33,27 +45,28 @@ class Touch(NamedTuple):
     torque: Array  # (3,), N m, about its middle
 
 
-class TactileSensor(Signalling):
+class TactileSensor(WrenchSensor):
     """It feels what presses on its link, and on the soft bodies that are attached to that.
 
     Its signal is each cell's pressure and shear, the wrench, the first moments of the pressing
     force, that force, and the part of it that slides.
     """
 
-    def __init__(self, name: str, world: World, options: schema.Tactile) -> None:
+    description = "tactile, on"
+    pose: pin.SE3
+
+    def __init__(self, name: str, world: World, options: TactileKeys) -> None:
         self._world, self._options, self.link = world, options, options.tactile
-        links = {link.name: link for link in world.model.robots.links}
         with within(f"sensors.{name}.tactile"):
-            self._link = Named("link", links)[self.link]
+            self._link = find_link(world.model, self.link)
         self.pose = placement(options.position, options.rpy)
-        """In its link."""
         self._counts = np.array(options.cells)
         self._pitch = np.array(options.size) / self._counts
         self.cell_area = float(self._pitch.prod())
         along = [(np.arange(n) - (n - 1) / 2) for n in self._counts]
         self.cell_positions = np.dstack(np.meshgrid(*along)) * self._pitch
         """(rows, columns, 2), m: their middles."""
-        self._start_signal(name, options, world.model.scene.timestep)
+        super().__init__(name, world, options)
 
     @property
     def pressure(self) -> Array:
@@ -101,9 +114,9 @@ class TactileSensor(Signalling):
         image = cells.transpose(2, 0, 1)[[2, 0, 1]] / self.cell_area
         return np.concatenate([image.ravel(), _wrench(points, forces), *sums])
 
-    def _spread_out(self, value: object) -> Array:
+    def _spread_out(self, levels: Array) -> Array:
         """One number is for all cells, and two are for pressure and for shear."""
-        levels = np.broadcast_to(np.array(value, float), 2)[[0, 1, 1]]
+        levels = np.broadcast_to(levels, 2)[[0, 1, 1]]
         return np.append(np.repeat(levels, self._counts.prod()), np.zeros(10))
 
     def _place(self) -> pin.SE3:
@@ -117,8 +130,7 @@ class TactileSensor(Signalling):
         found = state.contacts.filled()
         mine = model.with_attached(model.select(self.link))[model.geometry.shapes["part"]]
         side = 1.0 * mine[found["shape_a"]] - mine[found["shape_b"]]
-        across = np.where((side < 0) & (found["gap"] > TOUCHING), found["gap"], 0.0)
-        points = seen_from(pose, found["point"] - found["normal"] * across[:, None])
+        points = seen_from(pose, found["point"] - gap_vectors(found) * (side < 0)[:, None])
         forces = side[:, None] * found["impulse"] @ pose.rotation / model.scene.timestep
         reach = np.append(size / 2 + _RIM, self._options.depth or size.min() / 2)
         facing = side * (found["normal"] @ pose.rotation[:, 2]) < -1e-3
@@ -148,3 +160,6 @@ class TactileSensor(Signalling):
 
 def _wrench(points: Array, forces: Array) -> Array:
     return np.concatenate([forces.sum(axis=0), np.cross(points, forces).sum(axis=0)])
+
+
+TACTILE = Kind(TactileKeys, TactileSensor)

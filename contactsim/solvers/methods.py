@@ -1,21 +1,15 @@
-"""The methods, by name."""
+"""The methods, by name. Each is one line."""
 
+# ruff: noqa: F401, I001
 from contactsim.errors import Named
-from contactsim.solvers.ccp import CCP
-from contactsim.solvers.lcp.method import LCP
-from contactsim.solvers.macklin.method import MACKLIN
-from contactsim.solvers.newton.cpu import NEWTON
-from contactsim.solvers.penalty import PENALTY
-from contactsim.solvers.todorov.method import TODOROV
+from contactsim.registry import registered
+from contactsim.solvers.method import Method
 
-METHODS = Named(
-    "method",
-    {
-        "newton": NEWTON,
-        "macklin": MACKLIN,
-        "todorov": TODOROV,
-        "lcp": LCP,
-        "ccp": CCP,
-        "penalty": PENALTY,
-    },
-)
+from contactsim.solvers.newton.cpu import NEWTON
+from contactsim.solvers.macklin.method import MACKLIN
+from contactsim.solvers.todorov.method import TODOROV
+from contactsim.solvers.lcp.method import LCP
+from contactsim.solvers.ccp import CCP
+from contactsim.solvers.penalty import PENALTY
+
+METHODS = Named[Method]("method", registered(globals(), Method))

@@ -1,9 +1,10 @@
 """The scene file's keys, types and defaults. SI units, z up."""
 
 from contactsim.scene.schema.bodies import Body, Shape
+from contactsim.scene.schema.placing import Placed
 from contactsim.scene.schema.robots import Joint, Loop, Robot
 from contactsim.scene.schema.scene import Scene
-from contactsim.scene.schema.sensors import Sensor, Signal, Tactile
+from contactsim.scene.schema.sensors import Signal
 from contactsim.scene.schema.soft_bodies import Attachment, Material, Region, SoftBody, Zone
 from contactsim.scene.schema.values import LARGEST_COMMAND, Share, Triple
 
@@ -14,15 +15,14 @@ __all__ = [
     "Joint",
     "Loop",
     "Material",
+    "Placed",
     "Region",
     "Robot",
     "Scene",
-    "Sensor",
     "Shape",
     "Share",
     "Signal",
     "SoftBody",
-    "Tactile",
     "Triple",
     "Zone",
 ]

@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from contactsim.scene.schema.bodies import Body
 from contactsim.scene.schema.placing import Surface
 from contactsim.scene.schema.robots import Loop, Robot
-from contactsim.scene.schema.sensors import Sensor, Tactile, as_sensor
+from contactsim.scene.schema.sensors import AnySensor
 from contactsim.scene.schema.soft_bodies import SoftBody
 from contactsim.scene.schema.values import Level, Name, Triple
 from contactsim.scene.section import NonNegative, Number, Section
@@ -32,7 +32,7 @@ class Scene(Section):
     bodies: dict[Name, Body] = {}
     soft_bodies: dict[Name, SoftBody] = {}
     loops: dict[Name, Loop] = {}
-    sensors: dict[Name, Annotated[Sensor | Tactile, BeforeValidator(as_sensor)]] = {}
+    sensors: dict[Name, AnySensor] = {}
     script: list[Move] = []
 
     @property

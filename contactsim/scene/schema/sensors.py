@@ -1,12 +1,11 @@
-"""The keys of sensors."""
+"""The keys that all sensors have. Those of each kind are beside its code, in `sensors`."""
 
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from contactsim.scene.schema.placing import Placed
 from contactsim.scene.schema.values import Delay, Seed
-from contactsim.scene.section import NO_TRUTH_VALUE, NonNegative, Number, Positive, Section
+from contactsim.scene.section import NonNegative, Number, Positive, Section
 
 _SIX = Field(min_length=6, max_length=6)
 Spread = NonNegative | tuple[NonNegative, NonNegative] | Annotated[list[NonNegative], _SIX]
@@ -23,29 +22,20 @@ class Signal(Section):
     seed: Seed = 0
 
 
-class Sensor(Signal):
-    force_torque: str
-
-
-Count = Annotated[int, Field(ge=1, le=256), NO_TRUTH_VALUE]
-
-
-class Tactile(Signal, Placed):
-    tactile: str
-    size: tuple[Positive, Positive]
-    cells: tuple[Count, Count] = (8, 8)
-    depth: Positive | None = None
-    noise: NonNegative | tuple[NonNegative, NonNegative] = 0.0
-    bias: Number | tuple[Number, Number] = 0.0
-    quantisation: NonNegative | tuple[NonNegative, NonNegative] = 0.0
-
-
-def as_sensor(data: Any) -> Sensor | Tactile:
+def _as_its_kind(data: Any) -> Signal:
     """Its kind is the key that says where it is."""
-    if isinstance(data, dict) and not data.keys() & {"force_torque", "tactile"}:
-        raise ValueError(
-            f"expected the key force_torque or tactile, among: {', '.join(map(str, data))}"
-        )
-    return (Tactile if isinstance(data, dict) and "tactile" in data else Sensor).model_validate(
-        data
-    )
+    from contactsim.sensors.kinds import KINDS
+
+    if isinstance(data, Signal):
+        return data
+    if not isinstance(data, dict):
+        raise ValueError(f"expected keys with values, not {data!r:.60}")
+    stated, given = [key for key in KINDS if key in data], ", ".join(map(str, data))
+    if not stated:
+        raise ValueError(f"expected the key {' or '.join(KINDS)}, among: {given}")
+    if len(stated) > 1:
+        raise ValueError(f"give only one of {' and '.join(stated)}")
+    return KINDS[stated[0]].keys.model_validate(data)
+
+
+AnySensor = Annotated[SerializeAsAny[Signal], BeforeValidator(_as_its_kind)]
