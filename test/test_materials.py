@@ -236,7 +236,7 @@ def test_clusters_of_any_mesh_are_of_about_six():
     [
         ({"sphere": 0.01, "position": [1, 0, 0]}, "regions.core: it has no tetrahedra"),
         ({"sphere": 0.01, "box": [1, 1, 1]}, "only one of box and sphere"),
-        ({"position": [1, 0, 0]}, "give a box, sphere or cylinder"),
+        ({"position": [1, 0, 0]}, "give a shape to place: box, sphere"),
         ({"label": 1}, "only a file of tetrahedra has labels"),
         ({"material": "steel"}, "'neo_hookean' or 'corotational'"),
     ],

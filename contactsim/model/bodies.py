@@ -1,6 +1,5 @@
 """Rigid objects: their shapes, mass properties and starting motion."""
 
-import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import Solid, placement
+from contactsim.scene.shapes.kinds import SHAPES
 from contactsim.scene.surfaces import read_bulk
 
 
@@ -51,25 +51,13 @@ def build_body(name: str, body: schema.Body, folder: Path) -> RigidBody:
 def _solid(shape: schema.Shape, folder: Path) -> Solid:
     """A body's only shape is at its origin; one of several has a place in it."""
     origin = placement() if isinstance(shape, schema.Body) else placement(shape.position, shape.rpy)
-    if shape.mesh is not None:
-        scale = tuple(np.broadcast_to(shape.scale, 3).tolist())
-        return Solid("mesh", scale, origin, find_file(shape.mesh, folder, {}))
-    kind = next(kind for kind in shape.kinds if getattr(shape, kind) is not None)
-    return Solid(kind, tuple(np.atleast_1d(getattr(shape, kind)).tolist()), origin)
+    if primitive := shape.primitive:
+        return Solid(*primitive, origin)
+    scale = tuple(np.broadcast_to(shape.scale, 3).tolist())
+    return Solid("mesh", scale, origin, find_file(str(shape.mesh), folder, {}))
 
 
 def _bulk(solid: Solid) -> Bulk:
     if solid.path is not None:
         return read_bulk(solid.path, solid.size)
-    if solid.kind == "box":
-        volume, inertia = math.prod(solid.size), pin.Inertia.FromBox(1.0, *solid.size)
-    else:
-        radius, length = (*solid.size, 0.0)[:2]  # a sphere is a capsule of no length
-        volume, inertia = (
-            math.pi * radius**2 * length,
-            pin.Inertia.FromCylinder(1.0, radius, length),
-        )
-        if solid.kind != "cylinder":
-            volume += 4 / 3 * math.pi * radius**3
-            inertia = pin.Inertia.FromCapsule(1.0, radius, length)
-    return Bulk(volume, np.zeros(3), inertia.inertia)
+    return SHAPES[solid.kind].bulk(solid.size)

@@ -10,12 +10,13 @@ import pinocchio as pin
 from contactsim.collision.geometry import Geometry
 from contactsim.collision.shapes import COMPOUND, CYLINDER, PLANE, POLYTOPE, SHAPE, SOFT, Surfaces
 from contactsim.errors import within
-from contactsim.model.cores import Core, cores_of, snug_pose
+from contactsim.model.cores import cores_of
+from contactsim.model.hull_table import HullTable
 from contactsim.model.parts import Part
-from contactsim.model.polytopes import HullTable
 from contactsim.model.soft_bodies import SoftBody
 from contactsim.numerics.compiler import Array, Record
 from contactsim.scene.description import Solid
+from contactsim.scene.shapes.cores import Core, Drum, snug_pose
 
 _RANGES = ["first_vertex", "end_vertex", "first_face", "end_face"]
 _OFFSET = ["offset_rotation", "offset_position"]
@@ -57,12 +58,12 @@ def _new_shape(kind: int, index: int, part: Part) -> Record:
 def _describe_solid(
     solid: Solid, offset: pin.SE3, hulls: HullTable, pieces: list[Record], shape: Record
 ) -> None:
-    if solid.kind == "cylinder":
-        radius, half = solid.size[0], solid.size[1] / 2
+    if isinstance(cores := cores_of(solid), Drum):
+        radius, half = cores
         shape["kind"], shape["half"] = CYLINDER, (radius, radius, half)
         shape["extent"] = math.hypot(radius, half)
         shape[_OFFSET] = offset.rotation, offset.translation
-    elif len(cores := cores_of(solid)) == 1:
+    elif len(cores) == 1:
         _describe_core(cores[0], offset, hulls, shape)
     else:
         points = np.vstack(

@@ -19,14 +19,13 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import placement
-from contactsim.scene.surfaces import SURFACE_FORMATS
+from contactsim.scene.shapes.kinds import SHAPES
+from contactsim.scene.surfaces import SURFACE_FORMATS, read_surface
 from contactsim.scene.tetrahedra import (
     TetMesh,
-    box_mesh,
     filled_mesh,
     read_labels,
     read_tetrahedra,
-    sphere_mesh,
     volumes,
 )
 
@@ -101,13 +100,12 @@ def build_soft_body(
 
 
 def _mesh(body: schema.SoftBody, folder: Path) -> TetMesh:
-    if body.box is not None:
-        return box_mesh(body.box, body.cell_size)
-    if body.sphere is not None:
-        return sphere_mesh(body.sphere, body.cell_size)
+    if primitive := body.primitive:
+        kind, size = primitive
+        return SHAPES[kind].tetrahedra(size, body.cell_size)
     path, scale = find_file(str(body.mesh), folder, {}), tuple(np.broadcast_to(body.scale, 3))
     if path.suffix.lower() in SURFACE_FORMATS:
-        return filled_mesh(path, scale, body.cell_size)
+        return filled_mesh(path, read_surface(path, scale), body.cell_size)
     return read_tetrahedra(path, scale)
 
 

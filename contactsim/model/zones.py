@@ -9,18 +9,16 @@ from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import Solid, placement
+from contactsim.scene.shapes.cores import Drum
 
 
 def in_zone(zone: schema.Zone, points: Array, margin: float) -> Array:
     """A mask. The points are in the body's own axes."""
     inside = np.zeros(len(points), bool)
     for shape in zone.shapes or [zone]:
-        for kind in ("box", "sphere", "cylinder"):
-            if size := getattr(shape, kind):
-                solid = Solid(
-                    kind, tuple(np.atleast_1d(size)), placement(shape.position, shape.rpy)
-                )
-                inside |= _height(solid, points) <= margin
+        if primitive := shape.primitive:
+            solid = Solid(*primitive, placement(shape.position, shape.rpy))
+            inside |= _height(solid, points) <= margin
     return inside
 
 
@@ -37,11 +35,11 @@ def seen_from(pose: pin.SE3, points: Array) -> Array:
 def _height(solid: Solid, points: Array) -> Array:
     """How far each point is beyond the side that it is farthest beyond; negative inside."""
     points = seen_from(solid.origin, points)
-    if solid.kind == "cylinder":
+    if isinstance(cores := cores_of(solid), Drum):
         radial = np.linalg.norm(points[:, :2], axis=1)
-        return np.maximum(radial - solid.size[0], np.abs(points[:, 2]) - solid.size[1] / 2)
+        return np.maximum(radial - cores.radius, np.abs(points[:, 2]) - cores.half_length)
     heights = []
-    for (vertices, *_), pose, radius in cores_of(solid):
+    for (vertices, *_), pose, radius in cores:
         local = seen_from(pose, points)
         if len(vertices) <= 2:
             heights.append(np.linalg.norm(local - local.clip(*vertices[[0, -1]]), axis=1) - radius)

@@ -4,6 +4,8 @@ To build the points of a surface takes tens of milliseconds. So the message is s
 a mark in place of each number that changes, and its bytes are then patched.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pinocchio as pin
 from builtin_interfaces.msg import Time
@@ -17,6 +19,7 @@ from contactsim.channels.names import WORLD
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
 from contactsim.scene.description import Solid, placement
+from contactsim.scene.shapes.kinds import SHAPES
 from contactsim.scene.tetrahedra import surface_of
 from contactsim.sensors.contacts import force_arrows
 
@@ -60,11 +63,12 @@ class Markers:
 
     def _lay_out(self) -> None:
         self._model = model = self._sim.engine.model
-        markers, self._solids = [], []
+        markers, self._solids = [], list[tuple[str, pin.SE3]]()
         for name, body in model.bodies.items():
-            pieces = [piece for solid in body.part.solids for piece in _primitives(solid)]
-            markers += [_rigid(name, i, solid) for i, solid in enumerate(pieces)]
-            self._solids += [(name, solid.origin) for solid in pieces]
+            pieces = (piece for solid in body.part.solids for piece in _pieces(solid))
+            for i, (origin, kind, size, more) in enumerate(pieces):
+                markers.append(_marker(name, i, kind, size, _RIGID, pose=_POSE, **more))
+                self._solids.append((name, origin))
         self._corners = {
             k: surface_of(b.mesh.tetrahedra)[0].ravel() for k, b in model.soft_bodies.items()
         }
@@ -98,37 +102,18 @@ class Markers:
         ]
 
 
-def _primitives(solid: Solid) -> list[Solid]:
-    """RViz has no capsule."""
-    if solid.kind != "capsule":
-        return [solid]
-    radius, length = solid.size
-    ends = [solid.origin * placement([0, 0, side * length / 2]) for side in (-1, 1)]
-    return [
-        Solid("cylinder", solid.size, solid.origin),
-        *(Solid("sphere", (radius,), e) for e in ends),
-    ]
-
-
-def _rigid(name: str, index: int, solid: Solid) -> Marker:
+def _pieces(solid: Solid) -> Iterator[tuple[pin.SE3, int, tuple[float, ...], dict[str, object]]]:
+    """Of each marker that shows it: the place in its body, the type, the scale and other fields."""
     if solid.path is not None:
         resource = f"file://{solid.path.absolute()}"
-        return _marker(
-            name,
-            index,
-            Marker.MESH_RESOURCE,
-            solid.size,
-            _RIGID,
-            pose=_POSE,
-            mesh_resource=resource,
-        )
-    width = 2 * solid.size[0]
-    kind, size = {
-        "box": (Marker.CUBE, solid.size),
-        "sphere": (Marker.SPHERE, (width, width, width)),
-        "cylinder": (Marker.CYLINDER, (width, width, solid.size[-1])),
-    }[solid.kind]
-    return _marker(name, index, kind, size, _RIGID, pose=_POSE)
+        yield solid.origin, Marker.MESH_RESOURCE, solid.size, {"mesh_resource": resource}
+    elif stock := SHAPES[solid.kind].stock(solid.size):
+        for kind, sides, height in stock:
+            yield solid.origin * placement([0, 0, height]), getattr(Marker, kind), sides, {}
+    else:
+        corners = SHAPES[solid.kind].surface(solid.size).triangles.reshape(-1, 3).tolist()
+        points = [Point(x=x, y=y, z=z) for x, y, z in corners]
+        yield solid.origin, Marker.TRIANGLE_LIST, (1, 1, 1), {"points": points}
 
 
 def _marker(

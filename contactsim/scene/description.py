@@ -19,10 +19,10 @@ def placement(xyz: object = (0, 0, 0), rpy: object = (0, 0, 0)) -> pin.SE3:
 
 @dataclass(frozen=True)
 class Solid:
-    """A collision shape. Cylinders and capsules lie along z."""
+    """A collision shape."""
 
-    kind: str  # box, sphere, cylinder, capsule or mesh
-    size: tuple[float, ...]  # three sides; radius; radius and length; or a mesh's three scales
+    kind: str  # a name in `shapes.kinds`, or mesh
+    size: tuple[float, ...]  # as in a scene; a mesh's three scales
     origin: pin.SE3 = field(default_factory=placement)
     path: Path | None = None
     most_pieces: int = MOST_PIECES  # that a mesh is cut into

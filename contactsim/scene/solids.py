@@ -8,9 +8,10 @@ from pathlib import Path
 
 from contactsim.errors import SceneError, UnknownNameError
 from contactsim.scene.description import MOST_PIECES, Link, Solid, Visual
+from contactsim.scene.shapes.kinds import SHAPES
 from contactsim.scene.xml import attribute, number, numbers, origin, vector
 
-_KINDS = ("box", "sphere", "cylinder", "capsule", "mesh")
+_KINDS = (*(name for name, shape in SHAPES.items() if shape.attributes), "mesh")
 _PIECES_OF_A_ROBOT, _LEAST_PIECES = 1500, 64
 _log = logging.getLogger(__name__)
 
@@ -23,11 +24,9 @@ def read_solid(element: ET.Element, find: Callable[[str], Path]) -> Solid:
     if shape.tag == "mesh":
         path = find(attribute(shape, "filename"))
         return Solid("mesh", vector(shape, "scale", "1 1 1"), origin(element), path)
-    if shape.tag == "box":
-        size = vector(shape, "size")
-    else:
-        keys = ("radius",) if shape.tag == "sphere" else ("radius", "length")
-        size = tuple(number(shape, key) for key in keys)
+    size: tuple[float, ...] = ()
+    for key in SHAPES[shape.tag].attributes:
+        size += vector(shape, key) if key == "size" else (number(shape, key),)
     if min(size) < 0:
         raise SceneError(f"its {shape.tag} has a negative size: {size}")
     return Solid(shape.tag, size, origin(element))

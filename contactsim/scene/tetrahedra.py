@@ -13,9 +13,9 @@ import numpy as np
 from contactsim.errors import SceneError
 from contactsim.meshes.cache import prepared
 from contactsim.meshes.filling import fill
-from contactsim.meshes.surface import OPEN, areas_of, size_of, volume_of, welded
+from contactsim.meshes.surface import OPEN, Surface, areas_of, size_of, volume_of, welded
 from contactsim.numerics.compiler import Array
-from contactsim.scene.surfaces import SURFACE_FORMATS, read_surface
+from contactsim.scene.surfaces import SURFACE_FORMATS
 
 MOST_TETRAHEDRA = 100_000
 _TETRAHEDRAL = ("tetra", "tetra10")
@@ -40,7 +40,7 @@ def surface_of(tetrahedra: Array) -> tuple[Array, Array]:
     return sides[outer], outer // 4
 
 
-def box_mesh(sides: tuple[float, float, float], cell_size: float | None) -> TetMesh:
+def box_mesh(sides: tuple[float, ...], cell_size: float | None) -> TetMesh:
     """By default it has as many cells as a cube does, so that a slender one can bend."""
     for along in itertools.count(_DEFAULT_CELLS):
         cells = [max(1, round(side / (cell_size or max(sides) / along))) for side in sides]
@@ -67,9 +67,8 @@ def sphere_mesh(radius: float, cell_size: float | None) -> TetMesh:
     return _oriented(points * swelling * radius, tetrahedra)
 
 
-def filled_mesh(path: Path, scale: tuple[float, ...], cell_size: float | None) -> TetMesh:
+def filled_mesh(path: Path | str, surface: Surface, cell_size: float | None) -> TetMesh:
     """A surface is followed closely enough to keep about 98 % of its volume."""
-    surface = read_surface(path, scale)
     area, volume = areas_of(surface.triangles).sum(), volume_of(surface.closed)
     if areas_of(surface.caps).sum() > OPEN * area or volume < 1e-4 * area**1.5:
         raise SceneError(f"{path}: a soft body needs a closed surface, and this is open or flat")
@@ -77,7 +76,7 @@ def filled_mesh(path: Path, scale: tuple[float, ...], cell_size: float | None) -
     _check_size(math.ceil(6 * volume / cell_size**3))
     lengths = np.array([cell_size, min(cell_size / 15, volume / area / 15)])
     try:
-        return _checked(path, *prepared(path.name, fill, *welded(surface.closed), lengths))
+        return _checked(path, *prepared(Path(path).name, fill, *welded(surface.closed), lengths))
     except subprocess.CalledProcessError as error:
         reason = error.stderr.strip().rpartition("\n")[2]
         raise SceneError(f"{path}: could not be filled with tetrahedra. {reason}") from None
@@ -115,7 +114,7 @@ def _read(path: Path) -> Any:
         ) from None
 
 
-def _checked(path: Path, points: Array, tetrahedra: Array) -> TetMesh:
+def _checked(path: Path | str, points: Array, tetrahedra: Array) -> TetMesh:
     """Without the points that are not used."""
     if len(tetrahedra) == 0:
         raise SceneError(f"{path}: has no tetrahedra")

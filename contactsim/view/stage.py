@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from contactsim.numerics.compiler import Array
 from contactsim.scene.description import Solid, Visual
+from contactsim.scene.shapes.kinds import SHAPES
 from contactsim.scene.tetrahedra import surface_of
 from contactsim.view.protocol import Frame, Rigid, Scenery
 
@@ -111,7 +112,7 @@ def _add_visual(scene: viser.SceneApi, name: str, visual: Visual, plain: tuple[f
         mesh.faces,
         color=np.array(colour),
         opacity=None if opacity == 1 else float(opacity),
-        flat_shading=visual.solid.kind not in ("sphere", "capsule"),
+        flat_shading=not (visual.solid.path is None and SHAPES[visual.solid.kind].smooth),
         side="double",
     )
     return True
@@ -122,11 +123,4 @@ def _meshes_of(solid: Solid) -> Any:
         meshes = trimesh.load_scene(solid.path)
         meshes = meshes.convert_units("m") if meshes.units else meshes
         return meshes.apply_transform(np.diag([*solid.size, 1.0]))
-    radius, length = (*solid.size, 0.0)[:2]
-    makers = {
-        "box": lambda: trimesh.creation.box(solid.size),
-        "sphere": lambda: trimesh.creation.icosphere(3, radius),
-        "cylinder": lambda: trimesh.creation.cylinder(radius, length, sections=48),
-        "capsule": lambda: trimesh.creation.capsule(length, radius),
-    }
-    return trimesh.Scene(makers[solid.kind]())
+    return trimesh.Scene(SHAPES[solid.kind].surface(solid.size))

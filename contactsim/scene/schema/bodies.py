@@ -1,35 +1,17 @@
-"""The keys of rigid bodies and their shapes."""
+"""The keys of rigid bodies."""
 
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from contactsim.scene.schema.placing import Moving, Placed, Surface
+from contactsim.scene.schema.placing import Moving, Surface
+from contactsim.scene.schema.shapes import Shaped
 from contactsim.scene.schema.values import Sizes, Triple
-from contactsim.scene.section import NonNegative, Positive
-
-
-class Shaped(Placed):
-    kinds: ClassVar[tuple[str, ...]]
-    box: Sizes | None = None
-    sphere: Positive | None = None
-    mesh: str | None = None
-    scale: Positive | Sizes = 1.0
-
-    @model_validator(mode="after")
-    def _check_shape(self) -> Self:
-        if sum(getattr(self, kind) is not None for kind in self.kinds) != 1:
-            raise ValueError(f"give exactly one shape: {', '.join(self.kinds)}")
-        if self.mesh is None and self.scale != 1.0:
-            raise ValueError("only a mesh takes a scale")
-        return self
+from contactsim.scene.section import Positive
 
 
 class Shape(Shaped):
-    kinds: ClassVar[tuple[str, ...]] = ("box", "sphere", "cylinder", "capsule", "mesh")
-    cylinder: tuple[Positive, Positive] | None = None
-    capsule: tuple[Positive, NonNegative] | None = None
     density: Positive | None = None
 
 

@@ -4,20 +4,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from contactsim.scene.schema.bodies import Shaped
-from contactsim.scene.schema.placing import Moving, Placed
-from contactsim.scene.schema.values import Level, Name, Sizes, Triple
+from contactsim.scene.schema.placing import Moving
+from contactsim.scene.schema.shapes import Shaped, Sized
+from contactsim.scene.schema.values import Level, Name, Triple
 from contactsim.scene.section import NonNegative, Number, Positive, Section
+from contactsim.scene.shapes.kinds import SHAPES
 
 
-class Outline(Placed):
-    box: Sizes | None = None
-    sphere: Positive | None = None
-    cylinder: tuple[Positive, Positive] | None = None
-
+class Outline(Sized):
     @property
     def stated_kinds(self) -> list[str]:
-        kinds = ("box", "sphere", "cylinder", "shapes", "label")
+        kinds = (*SHAPES, "shapes", "label")
         return [kind for kind in kinds if getattr(self, kind, None) is not None]
 
     @model_validator(mode="after")
@@ -25,8 +22,8 @@ class Outline(Placed):
         if len(self.stated_kinds) > 1:
             raise ValueError(f"give only one of {' and '.join(self.stated_kinds)}")
         placed = any(self.position) or any(self.rpy)
-        if (placed or type(self) is Outline) and not (self.box or self.sphere or self.cylinder):
-            raise ValueError("give a box, sphere or cylinder to place")
+        if (placed or type(self) is Outline) and not self.primitive:
+            raise ValueError(f"give a shape to place: {', '.join(SHAPES)}")
         return self
 
 
@@ -65,7 +62,6 @@ def _as_attachments(value: Any) -> Any:
 
 
 class SoftBody(Shaped, Moving, Material):
-    kinds = ("box", "sphere", "mesh")
     cell_size: Positive | None = None
     friction: NonNegative | None = None
     regions: dict[Name, Region] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.spatial
 
-from contactsim.collision.shapes import FACE_SIZE, Hulls
+from contactsim.collision.shapes import FACE_SIZE
 from contactsim.meshes.surface import areas_of, components
 from contactsim.numerics.compiler import Array
 
@@ -23,10 +23,10 @@ class Polytope(NamedTuple):
 def segment(length: float) -> Polytope:
     """Along z; a point if it has no length."""
     heights = [-length / 2, length / 2] if length else [0.0]
-    return _faceless(np.outer(heights, [0.0, 0.0, 1.0]))
+    return faceless(np.outer(heights, [0.0, 0.0, 1.0]))
 
 
-def _faceless(vertices: Array) -> Polytope:
+def faceless(vertices: Array) -> Polytope:
     return Polytope(vertices, np.zeros((0, 3)), np.zeros(0, int), np.zeros(0, int))
 
 
@@ -73,23 +73,3 @@ def _loop(points: Array, members: Array, normal: Array) -> Array:
             break
         loop = np.delete(loop, ears.argmin())
     return loop
-
-
-class HullTable:
-    """Collects polytopes into `Hulls`."""
-
-    def __init__(self) -> None:
-        self._polytopes = [_faceless(np.zeros((0, 3)))]
-        self._vertices, self._faces = 0, 0
-
-    def add(self, polytope: Polytope) -> tuple[int, int, int, int]:
-        """Returns its range of vertices, and its range of faces."""
-        first_vertex, first_face = self._vertices, self._faces
-        self._polytopes.append(polytope._replace(loops=polytope.loops + first_vertex))
-        self._vertices += len(polytope.vertices)
-        self._faces += len(polytope.normals)
-        return first_vertex, self._vertices, first_face, self._faces
-
-    def finish(self) -> Hulls:
-        vertices, normals, sizes, loops = map(np.concatenate, zip(*self._polytopes, strict=True))
-        return Hulls(vertices, normals, np.concatenate([[0], np.cumsum(sizes)]), loops)

@@ -1,0 +1,43 @@
+"""A capsule along z, by its radius and its length without the caps."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pinocchio as pin
+
+from contactsim.meshes.mass import Bulk
+from contactsim.scene.description import placement
+from contactsim.scene.section import NonNegative, Positive
+from contactsim.scene.shapes import polytopes
+from contactsim.scene.shapes.cores import Core
+from contactsim.scene.shapes.shape import Shape, Size, Stock
+
+
+class Capsule(Shape):
+    key = tuple[Positive, NonNegative]
+    attributes = ("radius", "length")
+    smooth = True
+
+    def surface(self, size: Size) -> Any:
+        import trimesh
+
+        radius, length = size
+        return trimesh.creation.capsule(length, radius)
+
+    def cores(self, size: Size) -> list[Core]:
+        radius, length = size
+        return [Core(polytopes.segment(length), placement(), radius)]
+
+    def bulk(self, size: Size) -> Bulk:
+        radius, length = size
+        volume = math.pi * radius**2 * length + 4 / 3 * math.pi * radius**3
+        return Bulk(volume, np.zeros(3), pin.Inertia.FromCapsule(1.0, radius, length).inertia)
+
+    def stock(self, size: Size) -> list[Stock]:
+        radius, length = size
+        caps = (Stock("SPHERE", (2 * radius,) * 3, side * length / 2) for side in (-1, 1))
+        return [Stock("CYLINDER", (2 * radius, 2 * radius, length)), *caps]
+
+
+CAPSULE = Capsule()
