@@ -32,6 +32,7 @@ setup(
         "typer>=0.12",
         "viser>=1.1",
         "wildmeshing>=0.4.1",
+        "websockets>=15",
         "xacro>=2",
     ],
     extras_require={

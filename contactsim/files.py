@@ -11,15 +11,26 @@ from contactsim.errors import SceneError
 from contactsim.limits import Limit
 
 
-def check_file(path: Path, limit: Limit) -> None:
-    """A pipe or a device is refused, since reading it may never end."""
+def check_file(path: Path, limit: Limit) -> int:
+    """Its size. A pipe or a device is refused, since reading it may never end."""
     try:
         status = path.stat()
     except OSError as error:
         raise SceneError(error.strerror) from None
+    except ValueError:
+        raise SceneError("its name has a character that no file's can") from None
     if not stat.S_ISREG(status.st_mode):
         raise SceneError("it is a folder, a pipe or a device, and not a file")
     limit.check(status.st_size)
+    return status.st_size
+
+
+def read_bytes(path: Path, limit: Limit) -> bytes:
+    check_file(path, limit)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise SceneError(error.strerror) from None
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""How large input may be. Each limit is far above real use, and docs/limits.md lists them."""
+"""How large input may be. docs/limits.md lists each limit, and says what counts toward it."""
 
 from typing import NamedTuple
 
@@ -11,9 +11,39 @@ class Limit(NamedTuple):
     most: int
     what: str
 
+    @property
+    def exceeded(self) -> str:
+        return f"more than the limit of {self.most:,} {self.what}"
+
     def check(self, count: float) -> None:
         if count > self.most:
-            raise SceneError(f"{count:,.0f} {self.what} are more than the limit of {self.most:,}")
+            raise SceneError(f"it has {self.exceeded}")
 
 
+YAML_BYTES = Limit(4 * MB, "bytes of YAML")
+VALUES = Limit(200_000, "keys and values")
+NESTING = Limit(32, "levels of nesting")
+CHARACTERS = Limit(4096, "characters in a name or value")
+XML_BYTES = Limit(20 * MB, "bytes of XML")
+XML_ELEMENTS = Limit(200_000, "XML elements")
+XML_NESTING = Limit(100, "levels of XML")
+MESH_BYTES = Limit(200 * MB, "bytes in a mesh file")
+TRIANGLES = Limit(2_000_000, "triangles in a mesh")
+SOURCE_BYTES = Limit(20 * MB, "bytes of Python")
+CHUNK_BYTES = Limit(200 * MB, "bytes in a chunk of a recording")
+PARSER_SECONDS = Limit(10, "seconds to parse")
+PARSER_BYTES = Limit(1400 * MB, "bytes of memory to parse")
+
+ROBOTS = Limit(100, "robots")
+LINKS = Limit(2000, "links")
+CHAIN = Limit(500, "links in one chain")
+FREEDOMS = Limit(300, "degrees of freedom in robots")
+OBJECTS = Limit(10_000, "bodies and soft bodies")
+SHAPES = Limit(20_000, "collision shapes")
+TETRAHEDRA = Limit(100_000, "tetrahedra in a body")
+ALL_TETRAHEDRA = Limit(300_000, "tetrahedra in all")
+SENSORS = Limit(1000, "sensors")
+TAXELS = Limit(1_000_000, "tactile cells")
+DELAYED = Limit(50_000_000, "numbers that sensors delay")
+POINTS = Limit(100_000, "points in a sweep")
 ARRAY_BYTES = Limit(1000 * MB, "bytes of arrays")

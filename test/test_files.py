@@ -54,7 +54,7 @@ def declaring(shape):
         (b"words", None, "not a NumPy archive"),
         (declaring((10**14,)), None, "damaged"),
         (declaring((10**14, 0)), None, "more than the limit"),
-        (declaring((0,)), 2 * 10**9, "2,000,000,000 bytes of arrays are more than the limit"),
+        (declaring((0,)), 2 * 10**9, "more than the limit of 1,000,000,000 bytes of arrays"),
     ],
     ids=["text", "short", "empty", "large"],
 )

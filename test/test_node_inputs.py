@@ -131,7 +131,7 @@ class TestOneNode:
             ),
             ("joy", Joy(axes=[math.nan], buttons=[0, 0, 0, 0, 1]), "joy: dropped"),
             ("objects/add", String(data="bodies: {a: {sphere: -1}}"), "bodies.a.sphere"),
-            ("objects/add", String(data="[" * 50), "nested more than 32 deep"),
+            ("objects/add", String(data="[" * 50), "32 levels of nesting"),
             ("objects/remove", String(data="arm"), "unknown object 'arm'"),
         ]:
             peer.send(topic, message)

@@ -48,7 +48,7 @@ def test_scene_however_it_was_saved(tmp_path, encoding, newline):
         ("soft_bodies: {a: {sphere: 1, poisson: 0.5}}", "poisson: .*less than 0.5"),
         ("soft_bodies: {a: {sphere: 1, material: jelly}}", "'corotational', not 'jelly'"),
         ("soft_bodies: {a: {sphere: 1, cell_size: 1e-5}}", "more than the limit"),
-        ("soft_bodies: {a: {mesh: brick_mm.stl, cell_size: 0.1}}", "tetrahedra are more than"),
+        ("soft_bodies: {a: {mesh: brick_mm.stl, cell_size: 0.1}}", "100,000 tetrahedra"),
         ("bodies: {a: {shapes: []}}", "bodies.a.shapes"),
         ("bodies: {a: {sphere: 1}}\nloops: {p: {point: [a, b]}}", "loops.p: unknown .* world, a"),
         ("bodies: {a: {sphere: 1}}\nloops: {p: {weld: [a, a]}}", "cannot move apart"),

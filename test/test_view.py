@@ -17,6 +17,8 @@ import numpy as np
 import pytest
 import scenes
 from pytest import approx
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from contactsim.live.loop import Loop
 from contactsim.live.options import Options
@@ -105,13 +107,18 @@ def test_page_shows_the_scene_and_drives_it():
         assert len(pixels(page, (0.6, 0, 0), (1, 0.45, 0.3))) > 300  # the tomato
 
 
-def test_frozen_page_does_not_stall_the_loop_and_listens_on_loopback(compiled):
+def test_frozen_page_does_not_stall_the_loop_and_is_for_this_machine_alone(compiled):
     command = [sys.executable, "-m", "contactsim", "run", "tomato", "--view", "--duration", "1.2"]
     with subprocess.Popen(
         [*command, "--view-port", "0"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         port = int(re.search(r"http://127.0.0.1:(\d+)", process.stderr.readline())[1])
         (page,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        address = f"ws://127.0.0.1:{port}"
+        connect(address, origin=f"http://localhost:{port}", proxy=None).close()
+        for origin in ("https://site.example", "http://localhost.example", "null"):
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(address, origin=origin, proxy=None)
         os.kill(int(page), signal.SIGSTOP)
         listening = re.findall(rf" (\w+):{port:04X} 0+:0000 0A", Path("/proc/net/tcp").read_text())
         assert "Simulated 1.2 s" in process.communicate(timeout=60)[0]

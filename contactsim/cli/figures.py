@@ -6,6 +6,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from contactsim.errors import SceneError
+from contactsim.files import replacing
 
 
 def check_output(path: Path) -> None:
@@ -17,8 +18,10 @@ def check_output(path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    try:
-        figure.savefig(path, dpi=110)
-    except (OSError, ValueError) as error:
-        raise SceneError(f"cannot write {path}: {error}") from None
+    check_output(path)
+    with replacing(path) as draft:
+        try:
+            figure.savefig(draft, dpi=110)
+        except (RuntimeError, ValueError) as error:
+            raise SceneError(f"cannot write {path}: {error}") from None
     print(f"Wrote {path}")

@@ -1,5 +1,6 @@
 """`contactsim solve`."""
 
+import os
 import time
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def solve_file(path: Path, method: str, device: str) -> bool:
     """Returns whether it converged."""
     chosen = choose_method(Solver(), method)
     check_device(device)
-    fclib = read_fclib(path) if h5py.is_hdf5(path) else None
+    fclib = read_fclib(path) if os.access(path, os.R_OK) and h5py.is_hdf5(path) else None
     problem, seconds = fclib.problem if fclib else load_problem(path), 0.0
     with within(path):
         check_method(chosen.method, device, problem.elements, len(problem.velocity))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
+from contactsim.files import replacing
 from contactsim.handles.pose import quaternion_of
 from contactsim.model import soft_bodies
 from contactsim.numerics.compiler import Array
@@ -138,7 +139,5 @@ class SoftBody:
             "pressure": [state.pressure[body.elements][body.cluster]],
         }
         mesh = meshio.Mesh(self.vertices, [("tetra", self.tetrahedra)], at_vertices, in_cells)
-        try:
-            mesh.write(Path(path).expanduser())
-        except OSError as error:
-            raise SceneError(f"{path}: {error.strerror}") from None
+        with replacing(Path(os.path.expanduser(path))) as draft:
+            mesh.write(draft)

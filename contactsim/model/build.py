@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from contactsim import limits
 from contactsim.dynamics.tables import State
 from contactsim.errors import Named, within
 from contactsim.model.attachments import Places, pin_table
@@ -99,6 +100,7 @@ def _build_soft_bodies(
             body = known.get(name) or build_soft_body(name, given, loaded.folder, places)
         kept = tuple(held for held in body.attachments if held.holder in places)
         bodies[name] = body._replace(attachments=kept)
+        limits.ALL_TETRAHEDRA.check(sum(len(each.cluster) for each in bodies.values()))
     return bodies
 
 

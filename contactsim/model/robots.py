@@ -5,6 +5,7 @@ translation and then a ball joint, so its linear velocity is in world axes. Mimi
 own freedom: the solver couples them, with a force.
 """
 
+import functools
 import logging
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,15 +13,16 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
+from contactsim import limits
 from contactsim.dynamics.tables import JOINT, TREE
 from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
-from contactsim.scene.assets import find_file
+from contactsim.scene.counts import check_robots
 from contactsim.scene.description import Description, Interfaces, Joint, placement
 from contactsim.scene.mimics import leader_range
-from contactsim.scene.urdf import read_urdf
+from contactsim.scene.urdf import read_robot
 
 _log = logging.getLogger(__name__)
 
@@ -48,9 +50,17 @@ class Robots:
     trees: list[tuple[int, int, int, bool]] = field(default_factory=list)  # rows of TREE
     bases: dict[int, schema.Robot] = field(default_factory=dict)  # free ones, by their first frame
 
+    @functools.cached_property
+    def scratch(self) -> pin.Data:
+        """For any one call. It is shared, since Pinocchio's takes memory as the cube of `nv`."""
+        return self.pinocchio.createData()
+
 
 def build_robots(scene: schema.Scene, folder: Path) -> Robots:
-    robots = Robots({name: _describe(name, robot, folder) for name, robot in scene.robots.items()})
+    robots = Robots({})
+    for name, robot in scene.robots.items():
+        robots.descriptions[name] = _describe(name, robot, folder)
+        check_robots(scene, robots.descriptions.values())
     model = robots.pinocchio
     model.gravity = pin.Motion(np.array(scene.gravity), np.zeros(3))
     for name, robot in scene.robots.items():
@@ -69,9 +79,8 @@ def build_robots(scene: schema.Scene, folder: Path) -> Robots:
 
 
 def _describe(name: str, robot: schema.Robot, folder: Path) -> Description:
-    packages = {package: folder / path for package, path in robot.packages.items()}
     with within(f"robots.{name}.urdf"):
-        description = read_urdf(find_file(robot.urdf, folder, packages), robot.xacro_args, packages)
+        description = read_robot(robot, folder)
     moving = Named("joint", {k: j for k, j in description.joints.items() if j.kind != "fixed"})
     with within(f"robots.{name}.joints"):
         for key, settings in robot.joints.items():
@@ -117,8 +126,10 @@ def _add_link(
     offset: pin.SE3,
     parent: str | None,
     robots: Robots,
+    depth: int = 1,
 ) -> None:
     """Add a link and all that hangs from it, depth first as Pinocchio requires."""
+    limits.CHAIN.check(depth)
     settings, description = scene.robots[robot], robots.descriptions[robot]
     link, full_name = description.links[name], f"{robot}/{name}"
     friction = link.friction if settings.friction is None else settings.friction
@@ -131,11 +142,11 @@ def _add_link(
     for joint in description.joints.values():
         if joint.parent == name:
             child = _add_joint(f"{robot}/{joint.name}", joint, settings, frame, offset, robots)
-            _add_link(scene, robot, joint.child, *child, full_name, robots)
+            _add_link(scene, robot, joint.child, *child, full_name, robots, depth + 1)
     for other, mounted in scene.robots.items():
         if mounted.mount == full_name:
             root, seat = robots.descriptions[other].root, placement(mounted.position, mounted.rpy)
-            _add_link(scene, other, root, frame, offset * seat, full_name, robots)
+            _add_link(scene, other, root, frame, offset * seat, full_name, robots, depth + 1)
 
 
 def _add_joint(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from contactsim.channels.names import topic
 from contactsim.errors import SceneError
+from contactsim.files import replacing
 from contactsim.recording.recorder import check_unused
 from contactsim.simulation import Simulation
 
@@ -36,4 +37,5 @@ class VtkSeries:
                 )
 
     def close(self) -> None:
-        ET.ElementTree(self._index).write(self._folder / "scene.pvd")
+        with replacing(self._folder / "scene.pvd") as draft:
+            ET.ElementTree(self._index).write(draft)

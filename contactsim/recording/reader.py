@@ -1,17 +1,18 @@
 """Reads the joint states and wrenches of a recording, even one that was cut short."""
 
 import logging
-import struct
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from mcap.exceptions import McapError
-from mcap.reader import NonSeekingReader
-from zstandard import ZstdError
+import zstandard
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
 
+from contactsim import limits
 from contactsim.channels.forms import TYPES
 from contactsim.errors import SceneError
 from contactsim.sensors.message import JOINTS, WRENCH
@@ -34,8 +35,8 @@ class Recording(NamedTuple):
 
 def read_recording(path: Path) -> Recording:
     """`path` is a rosbag2 folder, or an MCAP file."""
-    files = sorted(path.glob("*.mcap")) if path.is_dir() else [path]
-    if not (files and files[0].is_file()):
+    named = sorted(path.glob("*.mcap")) if os.path.isdir(path) else [path]
+    if not (files := list(filter(os.path.isfile, named))):
         raise SceneError(f"{path}: no recording is there")
     forces, positions, efforts = (defaultdict[str, list[Any]](list) for _ in range(3))
     for topic, seconds, message in (item for file in files for item in _messages(file)):
@@ -53,19 +54,34 @@ def read_recording(path: Path) -> Recording:
 
 
 def _messages(file: Path) -> Iterator[tuple[str, float, Any]]:
+    kinds, topics = dict[int, str](), dict[int, tuple[str, str]]()
     try:
-        with file.open("rb") as stream:
-            for schema, channel, message in NonSeekingReader(stream).iter_messages(
-                log_time_order=False
-            ):
-                if schema and schema.name in (JOINTS.type, WRENCH.type):
-                    yield (
-                        channel.topic,
-                        message.log_time * 1e-9,
-                        TYPES.deserialize_cdr(message.data, schema.name),
-                    )
-    except (McapError, OSError, struct.error, ValueError, ZstdError):
+        for record in _records(file):
+            if isinstance(record, Schema):
+                kinds[record.id] = record.name
+            elif isinstance(record, Channel):
+                topics[record.id] = record.topic, kinds.get(record.schema_id, "")
+            elif isinstance(record, Message):
+                topic, kind = topics[record.channel_id]
+                if kind in (JOINTS.type, WRENCH.type):
+                    yield topic, record.log_time * 1e-9, TYPES.deserialize_cdr(record.data, kind)
+    except SceneError as error:
+        _log.warning("%s is read only as far as where %s", file, error)
+    except Exception:  # the container, the compression and the messages each have their own
         _log.warning("%s is damaged or cut short, and is read as far as it goes", file)
+
+
+def _records(file: Path) -> Iterator[McapRecord]:
+    with file.open("rb") as stream:
+        reader = StreamReader(stream, emit_chunks=True, record_size_limit=limits.CHUNK_BYTES.most)
+        for record in reader.records:
+            if isinstance(record, Chunk):
+                limits.CHUNK_BYTES.check(record.uncompressed_size)
+                if record.compression == "zstd":
+                    limits.CHUNK_BYTES.check(zstandard.frame_content_size(record.data))
+                yield from breakup_chunk(record, validate_crc=True)
+            else:
+                yield record
 
 
 def _series(rows: list[tuple[float, dict[str, float]]]) -> Series:

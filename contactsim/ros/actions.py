@@ -12,7 +12,6 @@ from rclpy.task import Future
 from contactsim.control.controllers import Controllers
 from contactsim.control.follower import Limits, Motion
 from contactsim.control.goal import Goal, Status
-from contactsim.errors import SceneError
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import seconds_of, stamp_at
 from contactsim.ros.trajectories import read_trajectory
@@ -68,7 +67,7 @@ class Action(abc.ABC):
     def _on_goal(self, request: Any) -> GoalResponse:
         try:
             self._accepted.append(self._begin(request))
-        except SceneError as error:
+        except Exception as error:  # whatever a goal has in it, the node goes on
             self._link.complaints.warn(f"{self._topic}: rejected a goal: {error}")
             return GoalResponse.REJECT
         return GoalResponse.ACCEPT

@@ -10,7 +10,8 @@ from sensor_msgs.msg import Joy
 from contactsim.errors import Named, SceneError, within
 from contactsim.ros.link import Link
 from contactsim.scene.assets import find_file
-from contactsim.scene.load import read_file, validate
+from contactsim.scene.documents import read_file
+from contactsim.scene.load import validate
 from contactsim.scene.schema import Share
 from contactsim.scene.section import Number, Section
 

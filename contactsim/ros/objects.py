@@ -11,7 +11,7 @@ from contactsim.channels.catalogue import Catalogue
 from contactsim.channels.names import WORLD, part_path, topic
 from contactsim.errors import SceneError, UnknownNameError
 from contactsim.ros.link import Link
-from contactsim.scene.load import read_yaml
+from contactsim.scene.documents import read_yaml
 
 _RELIABLE = 10
 

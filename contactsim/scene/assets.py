@@ -26,7 +26,8 @@ def find_file(reference: str, folder: Path, packages: Mapping[str, Path]) -> Pat
     else:
         path = folder / os.path.expanduser(reference.removeprefix("file://"))
     if not os.path.isfile(path):
-        raise SceneError(f"no such file: {path}")
+        kind = "a folder, a pipe or a device, and not a" if os.path.exists(path) else "no such"
+        raise SceneError(f"{kind} file: {path}")
     return path
 
 
@@ -40,7 +41,7 @@ def find_package(name: str, folder: Path, packages: Mapping[str, Path]) -> Path:
     roots += [*_path_list("ROS_PACKAGE_PATH"), folder.absolute(), *folder.absolute().parents]
     for root in roots:
         for candidate in (root / name, root):
-            if candidate.name == name and candidate.is_dir():
+            if candidate.name == name and os.path.isdir(candidate):
                 return candidate
     raise SceneError(
         f"package {name!r} was not found; give its folder under the robot's `packages`"

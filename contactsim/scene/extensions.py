@@ -1,6 +1,7 @@
 """What other tools add to a URDF: the parts that are read, and a list of those that are not."""
 
 import logging
+import math
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 
@@ -27,7 +28,7 @@ def read_gazebo(
         reference = gazebo.attrib["reference"]
         with within(f"<gazebo> of {reference!r}"):
             if reference in links and (mu := gazebo.find("mu1")) is not None:
-                (friction,) = numbers(mu.get("value") or mu.text or "", 1, "mu1")
+                (friction,) = numbers(mu.get("value") or mu.text or "", 1, "mu1", math.inf)
                 links[reference].friction = max(friction, 0.0)
             for sensor in gazebo.findall("sensor[@type='force_torque']"):
                 sensors[attribute(sensor, "name")] = _force_torque(sensor, joints[reference].name)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 import pydantic
-import yaml
 
 from contactsim.errors import SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file, share_folder
+from contactsim.scene.counts import check_scene
+from contactsim.scene.documents import plain, read_file
 from contactsim.scene.schema import Scene
 from contactsim.scene.section import Section
 from contactsim.scene.solver import Solver
@@ -19,7 +19,6 @@ from contactsim.solvers.methods import METHODS
 
 Checked = TypeVar("Checked", bound=Section)
 _OBJECTS = ("bodies", "soft_bodies")
-_DEEPEST = 32  # levels of nesting; a real scene has under ten
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,17 @@ class LoadedScene:
     folder: Path  # what its paths are relative to
     label: str  # how messages name it
 
+    def __post_init__(self) -> None:
+        check_scene(self.scene)
+
     def with_objects(self, sections: Mapping[str, Any]) -> "LoadedScene":
         """With more `bodies` and `soft_bodies`, given as a scene has them."""
+        if not isinstance(sections, Mapping):
+            raise SceneError(f"expected keys, from: {', '.join(_OBJECTS)}")
         for key in sections:
             if key not in _OBJECTS:
                 raise UnknownNameError("section to add", key, _OBJECTS)
-        old, new = self.scene, validate(Scene, _plain(sections))
+        old, new = self.scene, validate(Scene, plain(sections))
         for name in (*new.bodies, *new.soft_bodies):
             if name in (*old.robots, *old.bodies, *old.soft_bodies):
                 raise SceneError(f"two things are named {name!r}")
@@ -83,7 +87,9 @@ def load_scene(source: Source) -> LoadedScene:
         return source
     if isinstance(source, Mapping):
         with within("scene"):
-            return LoadedScene(validate(Scene, _plain(source)), Path.cwd(), "scene")
+            return LoadedScene(validate(Scene, plain(source)), Path.cwd(), "scene")
+    if not isinstance(source, str | os.PathLike):
+        raise SceneError(f"expected a scene's path, name or dictionary, not {source!r:.60}")
     path = _find_scene(os.fspath(source))
     with within(path):
         if path.suffix.lower() in (".urdf", ".xacro"):
@@ -98,74 +104,15 @@ def _find_scene(name: str) -> Path:
         return find_file(name, Path(), {})
     bundled = bundled_scenes()
     if name not in bundled:
+        if os.path.exists(os.path.expanduser(name)):
+            return find_file(name, Path(), {})
         raise SceneError(f"no such file: {name}; the bundled scenes are: {', '.join(bundled)}")
     return bundled[name]
 
 
-def _plain(value: Any) -> Any:
-    """A dictionary's paths and NumPy values, as a file would have them."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-class _StrictLoader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would silently keep the last.
-
-    A key with nothing after it is an empty section: the defaults, or an error if it needs a value.
-    """
-
-    _depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self._depth += 1
-        if self._depth > _DEEPEST:
-            raise SceneError(f"it is nested more than {_DEEPEST} deep")
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        return node
-
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        blank = node.tag.endswith(":null") and node.value == ""
-        return {} if blank else super().construct_object(node, deep)
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise SceneError(f"line {key.start_mark.line + 1}: repeated key {key.value!r}")
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def read_file(path: Path) -> dict[str, Any]:
-    try:
-        return read_yaml(path.read_bytes())
-    except OSError as error:
-        raise SceneError(error.strerror) from None
-
-
-def read_yaml(text: bytes) -> dict[str, Any]:
-    try:
-        data = yaml.load(text, _StrictLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        pasted = "\N{NO-BREAK SPACE}".encode() in text
-        hint = "; the file has non-breaking spaces, which are not spaces to YAML" if pasted else ""
-        raise SceneError(f"line {line}: {error.problem}{hint}") from None
-    except yaml.reader.ReaderError as error:
-        raise SceneError(f"not UTF-8 text, at byte {error.position}: save it as UTF-8") from None
-    if not isinstance(data, dict):
-        raise SceneError(f"expected keys, from: {', '.join(Scene.model_fields)}")
-    return data
-
-
 def validate(kind: type[Checked], data: Any) -> Checked:
+    if not isinstance(data, dict):
+        raise SceneError(f"expected keys, from: {', '.join(kind.model_fields)}")
     try:
         return kind.model_validate(data)
     except pydantic.ValidationError as error:

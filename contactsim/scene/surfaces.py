@@ -1,9 +1,9 @@
 """Reads surface meshes, and gives their convex pieces and mass properties."""
 
 import functools
-import io
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from contactsim.meshes.decomposition import decompose, tolerance_for
 from contactsim.meshes.mass import Bulk, sheet_bulk, solid_bulk
 from contactsim.meshes.surface import OPEN, Surface, areas_of, make_surface, size_of, volume_of
 from contactsim.numerics.compiler import Array
+from contactsim.scene.mesh_files import read_meshes
 
 SURFACE_FORMATS = (".stl", ".obj", ".dae", ".ply", ".gltf", ".glb", ".off")
 _LARGE = 10.0  # m
@@ -31,22 +32,14 @@ def read_triangles(path: Path, scale: tuple[float, ...]) -> Array:
 
 @functools.lru_cache(maxsize=16)
 def _read_triangles(path: Path, modified: int) -> Array:
-    import trimesh
+    return read_meshes(path, _triangles_of)
 
+
+def _triangles_of(scene: Any) -> Array:
     try:
-        source = _tidied(path) if path.suffix.lower() == ".obj" else path
-        scene = trimesh.load_scene(
-            source, path.suffix[1:].lower(), process=False, skip_materials=True
-        )
-        return np.array((scene.convert_units("m") if scene.units else scene).to_mesh().triangles)
-    except Exception as error:  # each format's parser has errors of its own
-        raise SceneError(f"{path}: cannot be read as a mesh: {error}") from None
-
-
-def _tidied(path: Path) -> io.StringIO:
-    """trimesh misses the lines of an OBJ file that follow a byte order mark, an indent or a tab."""
-    lines = path.read_text("utf-8-sig", errors="replace").split("\n")
-    return io.StringIO("\n".join(" ".join(line.split()) for line in lines))
+        return np.array(scene.to_mesh().triangles, float).reshape(-1, 3, 3)
+    except IndexError:
+        raise SceneError("a face of the mesh uses a vertex that is missing") from None
 
 
 def read_pieces(path: Path, scale: tuple[float, ...], most: int) -> list[Array]:

@@ -1,23 +1,28 @@
 """Tetrahedral meshes: of boxes and spheres, of filled surfaces, and from files."""
 
-import contextlib
 import io
 import itertools
 import math
 import subprocess
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from contactsim.errors import SceneError
+from contactsim import limits
+from contactsim.confined import confined
+from contactsim.errors import SceneError, within
+from contactsim.files import check_file
 from contactsim.meshes.cache import prepared
 from contactsim.meshes.filling import fill
 from contactsim.meshes.surface import OPEN, Surface, areas_of, size_of, volume_of, welded
 from contactsim.numerics.compiler import Array
 from contactsim.scene.surfaces import SURFACE_FORMATS
 
-MOST_TETRAHEDRA = 100_000
+Result = TypeVar("Result")
+_FAILURE = "cannot be read as a mesh of tetrahedra"
 _TETRAHEDRAL = ("tetra", "tetra10")
 _WIDENING = 0.05  # of the default sphere's facets, so that it stays on one under its weight
 _DEFAULT_CELLS = 6  # along the longest side
@@ -42,6 +47,7 @@ def surface_of(tetrahedra: Array) -> tuple[Array, Array]:
 
 def box_mesh(sides: tuple[float, ...], cell_size: float | None) -> TetMesh:
     """By default it has as many cells as a cube does, so that a slender one can bend."""
+    limits.TETRAHEDRA.check(max(sides) / cell_size if cell_size else 0)
     for along in itertools.count(_DEFAULT_CELLS):
         cells = [max(1, round(side / (cell_size or max(sides) / along))) for side in sides]
         if cell_size or math.prod(cells) >= _DEFAULT_CELLS**3:
@@ -56,6 +62,7 @@ def sphere_mesh(radius: float, cell_size: float | None) -> TetMesh:
     An odd number of cells puts a flat facet on each axis. On a vertex it would topple.
     """
     across = 2 * radius / cell_size if cell_size else _DEFAULT_CELLS
+    limits.TETRAHEDRA.check(across)
     cells = max(3, math.ceil(across - 1e-9) | 1)
     points, tetrahedra = _grid([cells] * 3)
     if cells == _DEFAULT_CELLS | 1:
@@ -73,7 +80,7 @@ def filled_mesh(path: Path | str, surface: Surface, cell_size: float | None) -> 
     if areas_of(surface.caps).sum() > OPEN * area or volume < 1e-4 * area**1.5:
         raise SceneError(f"{path}: a soft body needs a closed surface, and this is open or flat")
     cell_size = cell_size or size_of(surface.triangles) / _DEFAULT_CELLS
-    _check_size(math.ceil(6 * volume / cell_size**3))
+    limits.TETRAHEDRA.check(6 * float(volume) / cell_size / cell_size / cell_size)
     lengths = np.array([cell_size, min(cell_size / 15, volume / area / 15)])
     try:
         return _checked(path, *prepared(Path(path).name, fill, *welded(surface.closed), lengths))
@@ -83,35 +90,48 @@ def filled_mesh(path: Path | str, surface: Surface, cell_size: float | None) -> 
 
 
 def read_tetrahedra(path: Path, scale: tuple[float, ...]) -> TetMesh:
-    mesh = _read(path)
-    blocks = [block.data[:, :4] for block in mesh.cells if block.type in _TETRAHEDRAL]
-    if not any(map(len, blocks)):
-        formats = ", ".join(SURFACE_FORMATS)
-        raise SceneError(f"{path}: has no tetrahedra; a surface to fill must be one of {formats}")
-    return _checked(path, mesh.points.astype(float) * scale, np.concatenate(blocks))
+    return _checked(path, *_read(path, lambda mesh: _cells_of(mesh, scale)))
 
 
 def read_labels(path: Path) -> Array:
     """Each tetrahedron's physical group from Gmsh, or else the file's one whole number for it."""
-    mesh = _read(path)
+    return _read(path, _labels_of)
+
+
+def _cells_of(mesh: Any, scale: tuple[float, ...]) -> tuple[Array, Array]:
+    blocks = [block.data[:, :4] for block in mesh.cells if block.type in _TETRAHEDRAL]
+    if not any(map(len, blocks)):
+        formats = ", ".join(SURFACE_FORMATS)
+        raise SceneError(f"has no tetrahedra; a surface to fill must be one of {formats}")
+    limits.TETRAHEDRA.check(sum(map(len, blocks)))
+    if mesh.points.shape[1:] != (3,) or any(block.shape[1] != 4 for block in blocks):
+        raise SceneError("a point needs three coordinates, and a tetrahedron four points")
+    return mesh.points.astype(float) * scale, np.concatenate(blocks).astype(int)
+
+
+def _labels_of(mesh: Any) -> Array:
     names = [name for name, data in mesh.cell_data.items() if data[0].dtype.kind in "iu"]
     names = ["gmsh:physical"] if "gmsh:physical" in names else names
-    if len(names) != 1:
-        raise SceneError(f"{path}: labels need one whole number for each cell, and it has {names}")
+    if len(names) != 1 or any(data.size != len(data) for data in mesh.cell_data[names[0]]):
+        raise SceneError(f"labels need one whole number for each cell, and it has {names}")
     blocks = zip(mesh.cells, mesh.cell_data[names[0]], strict=True)
     return np.concatenate([data.ravel() for block, data in blocks if block.type in _TETRAHEDRAL])
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, take: Callable[[Any], Result]) -> Result:
+    """What `take` makes of the file's `meshio.Mesh`."""
     import meshio
 
-    try:
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            return meshio.read(path)
-    except (Exception, SystemExit):  # meshio prints and exits, or raises whatever its parser met
-        raise SceneError(
-            f"{path}: cannot be read as a mesh of tetrahedra, such as a .vtk, .vtu or .msh file"
-        ) from None
+    def parse() -> Result:
+        sys.stdout = sys.stderr = io.StringIO()
+        try:
+            mesh = meshio.read(path)
+        except (Exception, SystemExit):  # meshio prints and exits, or raises what its parser met
+            raise SceneError(f"{_FAILURE}, such as a whole .vtk, .vtu or .msh file") from None
+        return take(mesh)
+
+    with within(path):
+        return confined(parse, check_file(path, limits.MESH_BYTES), _FAILURE)
 
 
 def _checked(path: Path | str, points: Array, tetrahedra: Array) -> TetMesh:
@@ -119,7 +139,7 @@ def _checked(path: Path | str, points: Array, tetrahedra: Array) -> TetMesh:
     if len(tetrahedra) == 0:
         raise SceneError(f"{path}: has no tetrahedra")
     used, tetrahedra = np.unique(tetrahedra, return_inverse=True)
-    _check_size(tetrahedra.size // 4)
+    limits.TETRAHEDRA.check(tetrahedra.size // 4)
     if used[0] < 0 or used[-1] >= len(points) or not np.isfinite(points[used]).all():
         raise SceneError(f"{path}: a tetrahedron uses a point that is missing or not finite")
     return _oriented(points[used], tetrahedra.reshape(-1, 4))
@@ -127,7 +147,7 @@ def _checked(path: Path | str, points: Array, tetrahedra: Array) -> TetMesh:
 
 def _grid(cells: list[int]) -> TetMesh:
     """The cube from -1 to 1. A cell's six tetrahedra share the diagonal that points outward."""
-    _check_size(6 * math.prod(cells))
+    limits.TETRAHEDRA.check(6 * math.prod(cells))
     shape = tuple(count + 1 for count in cells)
     points = np.indices(shape).reshape(3, -1).T * 2 / np.array(cells) - 1
     cell = np.indices(cells).reshape(3, -1).T
@@ -139,11 +159,6 @@ def _grid(cells: list[int]) -> TetMesh:
     return TetMesh(
         points, np.ravel_multi_index(tuple(corners.reshape(-1, 3).T), shape).reshape(-1, 4)
     )
-
-
-def _check_size(count: int) -> None:
-    if count > MOST_TETRAHEDRA:
-        raise SceneError(f"{count} tetrahedra are more than the limit of {MOST_TETRAHEDRA}")
 
 
 def _oriented(points: Array, tetrahedra: Array) -> TetMesh:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
+from contactsim import limits
 from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import (
@@ -20,11 +21,18 @@ from contactsim.scene.description import (
 )
 from contactsim.scene.extensions import ignored_tags, read_gazebo, read_interfaces
 from contactsim.scene.mimics import repair_mimics
+from contactsim.scene.schema import Robot
 from contactsim.scene.solids import read_solid, read_visuals, share_out_pieces
 from contactsim.scene.xml import attribute, number, origin, read_robot_element, vector
 
 _JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic")
 _log = logging.getLogger(__name__)
+
+
+def read_robot(robot: Robot, folder: Path) -> Description:
+    """The URDF of a robot of a scene that is in `folder`."""
+    packages = {package: folder / path for package, path in robot.packages.items()}
+    return read_urdf(find_file(robot.urdf, folder, packages), robot.xacro_args, packages)
 
 
 def read_urdf(
@@ -60,6 +68,7 @@ def _named(robot: ET.Element, tag: str) -> Iterator[tuple[str, ET.Element]]:
         if (name := attribute(element, "name")) in seen:
             raise SceneError(f"two {tag}s are named {name!r}")
         seen.add(name)
+        limits.LINKS.check(len(seen))
         yield name, element
 
 

@@ -44,7 +44,7 @@ class ForceTorqueSensor(WrenchSensor):
                 self._beyond.add(link.name)
                 if link.inertia.mass > 0 or link.inertia.inertia.any():
                     self._load.inertias[link.frame] += link.inertia
-        self._data, frame = self._load.createData(), self._child.frame
+        self._data, frame = model.robots.scratch, self._child.frame
         roots = [j for j in range(1, self._load.njoints) if self._load.parents[j] == 0]
         self._carriers = [frame] if frame else roots
         self._out = np.zeros((2, 3))

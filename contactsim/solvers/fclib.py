@@ -16,12 +16,17 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 
+from contactsim import limits
+from contactsim.confined import confined
 from contactsim.errors import SceneError, within
+from contactsim.files import check_file
 from contactsim.numerics.compiler import Array
 from contactsim.solvers.matrices import contact_problem
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.stopping import Settings
 
+Form = dict[str, Array]  # flat, by their paths in its group, as in "vectors/mu"
+_FAILURE = "cannot be read as an FCLIB problem"
 TARGET = 1e-8  # the error at which FCLIB counts a problem as solved
 _ROUNDS = 10
 _COMPRESSED = {-1: scipy.sparse.csc_array, -2: scipy.sparse.csr_array}
@@ -59,20 +64,32 @@ class Fclib(NamedTuple):
 
 def read_fclib(path: Path) -> Fclib:
     with within(path):
+        size = check_file(path, limits.ARRAY_BYTES)
+        read, form = confined(lambda: _unpack(path), size, _FAILURE)
         try:
-            with h5py.File(path) as file:
-                for form, read in (("fclib_global", _read_global), ("fclib_local", _read_local)):
-                    if form in file:
-                        return read(file[form], _read_friction(file[form]))
-        except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
-            raise SceneError(f"cannot be read as an FCLIB problem: {error}") from None
-        raise SceneError("it has neither the group fclib_global nor fclib_local")
+            return read(form, _read_friction(form))
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:
+            reason = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise SceneError(f"{_FAILURE}: {reason}") from None
 
 
-def _read_friction(form: h5py.Group) -> Array:
+def _unpack(path: Path) -> tuple[Callable[[Form, Array], Fclib], Form]:
+    """The reader of its form, and that form's numbers."""
+    with h5py.File(path) as file:
+        for name, read in (("fclib_global", _read_global), ("fclib_local", _read_local)):
+            if name in file:
+                found: dict[str, Any] = {}
+                file[name].visititems(found.__setitem__)
+                sets = {k: v for k, v in found.items() if isinstance(v, h5py.Dataset)}
+                limits.ARRAY_BYTES.check(sum(data.nbytes for data in sets.values()))
+                return read, {k: np.ravel(v) for k, v in sets.items() if v.dtype.kind in "iuf"}
+    raise SceneError("it has neither the group fclib_global nor fclib_local")
+
+
+def _read_friction(form: Form) -> Array:
     if (dimensions := _numbers(form, "spacedim").item()) != 3:
         raise ValueError(f"it has {dimensions} dimensions, and only 3 are read")
-    if "G" in form or "V" in form:
+    if {"G", "V"} & {path.partition("/")[0] for path in form}:
         raise ValueError("it has equality constraints, which are not read")
     friction = _numbers(form, "vectors/mu")
     if len(friction) == 0 or friction.min() < 0:
@@ -80,9 +97,9 @@ def _read_friction(form: h5py.Group) -> Array:
     return friction
 
 
-def _read_global(form: h5py.Group, friction: Array) -> Fclib:
+def _read_global(form: Form, friction: Array) -> Fclib:
     f, w = _numbers(form, "vectors/f"), _numbers(form, "vectors/w", 3 * len(friction))
-    mass, h = _matrix(form["M"], len(f), len(f)), _matrix(form["H"], len(f), len(w))
+    mass, h = _matrix(form, "M", len(f), len(f)), _matrix(form, "H", len(f), len(w))
     if mass.diagonal().min() <= 0:
         raise ValueError("its M is not positive definite")
     inverse = scipy.sparse.linalg.splu(mass).solve
@@ -90,9 +107,9 @@ def _read_global(form: h5py.Group, friction: Array) -> Fclib:
     return Fclib(problem, h.T @ inverse(f) + w, lambda r: h.T @ inverse(h @ r))
 
 
-def _read_local(form: h5py.Group, friction: Array) -> Fclib:
+def _read_local(form: Form, friction: Array) -> Fclib:
     q = _numbers(form, "vectors/q", 3 * len(friction))
-    delassus = _matrix(form["W"], len(q), len(q))
+    delassus = _matrix(form, "W", len(q), len(q))
     root = _root_of(delassus)
     problem = contact_problem(scipy.sparse.identity(len(q)), 0 * q, root, q, friction)
     return Fclib(problem, q, delassus.dot, delassus - root @ root.T)
@@ -109,8 +126,8 @@ def _root_of(matrix: Any) -> Any:
     raise ValueError("its W is not positive semidefinite")
 
 
-def _numbers(group: h5py.Group, name: str, count: int | None = None) -> Array:
-    values = np.ravel(group[name])
+def _numbers(form: Form, name: str, count: int | None = None) -> Array:
+    values = form[name]
     if count not in (None, len(values)):
         raise ValueError(f"{name} has {len(values)} numbers, not {count}")
     if not np.isfinite(values).all():
@@ -118,19 +135,21 @@ def _numbers(group: h5py.Group, name: str, count: int | None = None) -> Array:
     return values
 
 
-def _matrix(group: h5py.Group, rows: int, columns: int) -> Any:
+def _matrix(form: Form, name: str, rows: int, columns: int) -> Any:
     """`nz` is the count of triplets (i, p, x), or else says how `p` compresses them."""
-    shape, form = tuple(_numbers(group, name).item() for name in "mn"), _numbers(group, "nz").item()
-    if shape != (rows, columns):
-        raise ValueError(f"{group.name} has the shape {shape}, not {(rows, columns)}")
-    i, p, x = (np.ravel(group[name]) for name in "ipx")
-    if form >= 0:
-        matrix = scipy.sparse.csc_array((x[:form], (i[:form], p[:form])), shape)
+    m, n, nz = (_numbers(form, f"{name}/{key}", 1).item() for key in ("m", "n", "nz"))
+    if (shape := (m, n)) != (rows, columns):
+        raise ValueError(f"{name} has the shape {shape}, not {(rows, columns)}")
+    i, p, x = (form[f"{name}/{key}"] for key in "ipx")
+    if nz >= 0:
+        matrix = scipy.sparse.csc_array((x[:nz], (i[:nz], p[:nz])), shape)
+    elif nz not in _COMPRESSED or (np.diff(starts := p[: 1 + shape[nz]].astype(int)) < 0).any():
+        raise ValueError(f"{name} is not compressed by rows or by columns")
     else:
-        matrix = _COMPRESSED[form]((x, i, p[: 1 + shape[form]]), shape)
+        matrix = _COMPRESSED[nz]((x, i, starts), shape)
     matrix.check_format(full_check=True)
     if not np.isfinite(matrix.data).all():
-        raise ValueError(f"{group.name} has a number that is not finite")
+        raise ValueError(f"{name} has a number that is not finite")
     return matrix.tocsc().astype(float)
 
 

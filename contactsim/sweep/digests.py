@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from contactsim import limits
 from contactsim.errors import within
+from contactsim.files import read_bytes
 from contactsim.scene.assets import find_file
 from contactsim.scene.load import LoadedScene
 from contactsim.scene.schema import Robot
-from contactsim.scene.urdf import read_urdf
+from contactsim.scene.urdf import read_robot
 from contactsim.sweep.function import UserFunction
 from contactsim.sweep.grid import describe
 from contactsim.sweep.job import Job
@@ -30,7 +32,7 @@ class Digests:
     def __init__(self, function: UserFunction) -> None:
         neighbours = _neighbours(function.source, Path(function.path).parent)
         self._function = [function.name, function.source, sorted(map(digest, neighbours))]
-        self._file = functools.cache(lambda path: digest(path.read_bytes()))
+        self._file = functools.cache(_digest_of_mesh)
         self._robot = functools.cache(self._read_robot)
 
     def of(self, job: Job) -> str:
@@ -51,12 +53,15 @@ class Digests:
                 yield shape.mesh + self._file(find_file(shape.mesh, loaded.folder, {}))
 
     def _read_robot(self, keys: str, folder: Path) -> str:
-        robot = Robot.model_validate_json(keys)
-        packages = {name: folder / path for name, path in robot.packages.items()}
-        urdf = read_urdf(find_file(robot.urdf, folder, packages), robot.xacro_args, packages)
+        urdf = read_robot(Robot.model_validate_json(keys), folder)
         solids = [solid for link in urdf.links.values() for solid in link.solids]
         meshes = [self._file(solid.path) for solid in solids if solid.path]
         return digest(json.dumps([keys, urdf.text, meshes]).encode())
+
+
+def _digest_of_mesh(path: Path) -> str:
+    with within(path):
+        return digest(read_bytes(path, limits.MESH_BYTES))
 
 
 def _as_float(value: Any) -> Any:

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from contactsim import limits
 from contactsim.errors import SceneError, UnknownNameError, within
+from contactsim.files import read_bytes
 
 FunctionSource = str | os.PathLike[str] | Callable[..., Any]
 _MODULE = "__sweep__"
@@ -51,9 +53,9 @@ def read_function(given: FunctionSource) -> UserFunction:
     with within(file):
         path = Path(file).expanduser().absolute()
         try:
-            source = importlib.util.decode_source(path.read_bytes())
-        except (OSError, SyntaxError, UnicodeError) as error:
-            raise SceneError(getattr(error, "strerror", None) or str(error)) from None
+            source = importlib.util.decode_source(read_bytes(path, limits.SOURCE_BYTES))
+        except (LookupError, SyntaxError, UnicodeError) as error:
+            raise SceneError(str(error)) from None
         function = UserFunction(str(path), source, name or _choose(_run_file(str(path), source)))
         if not inspect.signature(function.load()).parameters:
             raise SceneError(f"{function.name} must take the simulation as its first argument")

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,15 +10,16 @@ from typing import Any
 import numpy as np
 import yaml
 
+from contactsim import limits
 from contactsim.errors import SceneError, within
+from contactsim.scene.documents import BoundedLoader, plain
 
 Point = dict[str, Any]
-MOST_POINTS = 100_000
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 _RANGE = re.compile(rf"({_NUMBER}(?:[eE][-+]?\d+)?):(.*)")
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(BoundedLoader):
     """Reads 5e4 as a number, as YAML 1.2 does."""
 
 
@@ -47,14 +47,15 @@ def _read_values(text: str) -> list[Any]:
     try:
         listed: Any = yaml.compose(f"[{text}]", _Loader)
         for node in listed.value:
-            plain = isinstance(node, yaml.ScalarNode) and not node.style
-            if plain and _RANGE.fullmatch(node.value):
+            unquoted = isinstance(node, yaml.ScalarNode) and not node.style
+            if unquoted and _RANGE.fullmatch(node.value):
                 values += _read_range(node.value)
+                limits.POINTS.check(len(values))
             else:
                 values.append(_Loader("").construct_document(node))
     except SceneError:
         raise
-    except (yaml.YAMLError, ValueError):
+    except (yaml.YAMLError, OverflowError, TypeError, ValueError):
         raise SceneError(f"cannot read {text!r} as values with commas between them") from None
     return values
 
@@ -66,8 +67,9 @@ def _read_range(text: str) -> list[Any]:
         start, stop, count = float(first), float(last), int(number)
     except ValueError:
         raise SceneError(f"expected start:stop:count, not {text!r}") from None
-    if not (2 <= count <= MOST_POINTS and math.isfinite(stop - start)):
-        raise SceneError(f"{text} needs finite ends, and a count from 2 to {MOST_POINTS}")
+    limits.POINTS.check(count)
+    if not (count >= 2 and math.isfinite(stop - start)):
+        raise SceneError(f"{text} needs finite ends, and a count of at least 2")
     digits = 12 - math.floor(math.log10(max(abs(start), abs(stop)) or 1))
     values = [round(value, digits) for value in np.linspace(start, stop, count).tolist()]
     whole = "." not in text and all(value.is_integer() for value in values)
@@ -83,20 +85,19 @@ def plain_axes(vary: Mapping[str, Iterable[Any]]) -> dict[str, list[Any]]:
         with within(key):
             if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
                 raise SceneError(f"expected a list of values, not {values!r}")
-            axes[key] = json.loads(json.dumps(list(values), default=_plain))
+            axes[key] = _as_json(plain(list(itertools.islice(values, limits.POINTS.most + 1))))
             if not axes[key]:
                 raise SceneError("it has no values")
-    if (count := math.prod(map(len, axes.values()))) > MOST_POINTS:
-        raise SceneError(f"the grid has {count} points, and a sweep takes {MOST_POINTS}")
+    with within("the grid"):
+        limits.POINTS.check(math.prod(map(len, axes.values())))
     return axes
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    raise SceneError(f"expected numbers, booleans, text or lists of them, not {value!r}")
+def _as_json(values: list[Any]) -> list[Any]:
+    try:
+        return json.loads(json.dumps(values))
+    except (TypeError, ValueError) as error:
+        raise SceneError(f"expected numbers, booleans, text or lists of them: {error}") from None
 
 
 def all_points(axes: Mapping[str, list[Any]]) -> list[Point]:

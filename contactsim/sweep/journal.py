@@ -73,7 +73,7 @@ def _line(record: dict[str, Any]) -> bytes:
 def _parse(line: bytes) -> Any:
     try:
         return json.loads(line)
-    except ValueError:
+    except (RecursionError, ValueError):
         return None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from contactsim.errors import SceneError, within
+from contactsim.files import replacing, writing
 from contactsim.sweep.digests import digest
 from contactsim.sweep.journal import Journal, journal_path
 from contactsim.sweep.table import Results
@@ -13,12 +14,14 @@ from contactsim.sweep.table import Results
 
 @contextlib.contextmanager
 def open_journal(output: Path) -> Iterator[Journal]:
-    if output.is_dir():
+    if os.path.isdir(output):
         raise SceneError(f"cannot write {output}: it is a folder")
     path = journal_path(output)
-    if not path.exists():
+    if not os.path.exists(path):
         _check_ours(output, set())
-    with _writing(path):
+    elif not path.is_file():
+        raise SceneError(f"cannot write {path}: it is a folder, a pipe or a device")
+    with writing(path):
         file = path.open("a+b")
     with file:
         with within(path):
@@ -29,32 +32,16 @@ def open_journal(output: Path) -> Iterator[Journal]:
 
 def write_table(output: Path, journal: Journal, results: Results) -> None:
     content = results.csv().encode(errors="backslashreplace")
-    draft = output.with_name(f".{output.name}.{os.urandom(4).hex()}")
     _check_ours(output, journal.tables)
-    with _writing(output):
+    with replacing(output) as draft:
         journal.add_table(digest(content))
-        try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(output)
-        finally:
-            draft.unlink(missing_ok=True)
+        draft.write_bytes(content)
 
 
 def _check_ours(output: Path, tables: set[str]) -> None:
-    with _writing(output):
+    with writing(output):
         if output.exists() and not (output.is_file() and digest(output.read_bytes()) in tables):
             raise SceneError(
                 f"{output} exists, and is not as this sweep left it; "
                 "move it, or choose another output"
             )
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SceneError(f"cannot write {path}: {error.strerror}") from None

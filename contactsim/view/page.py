@@ -1,11 +1,15 @@
 """The process that serves the page, on loopback only."""
 
 import contextlib
+import functools
 import io
+import re
 import threading
+from typing import Any, cast
 
 import numpy as np
 import viser
+import websockets.asyncio.server
 
 from contactsim.side_process import messages, parent_connection
 from contactsim.view.panel import Panel
@@ -13,9 +17,11 @@ from contactsim.view.protocol import Frame, Scenery
 from contactsim.view.stage import Stage
 
 _HOST = "127.0.0.1"
+_OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for tunnels
 
 
 def main() -> None:
+    _refuse_other_sites()
     parent, lock = parent_connection(), threading.Lock()
 
     def request(*words: object) -> None:
@@ -24,6 +30,7 @@ def main() -> None:
 
     with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner, and each visitor
         server = viser.ViserServer(_HOST, parent.recv(), label="contactsim", verbose=False)
+        cast(Any, server).request_share_url = lambda: None  # a visitor could open a public tunnel
         server.gui.configure_theme(show_logo=False, show_share_button=False)
         parent.send(f"http://{_HOST}:{server.get_port()}")
         stage, aimed = None, False
@@ -41,6 +48,12 @@ def main() -> None:
                     panel.draw(message)
                 request("drawn")
         server.stop()
+
+
+def _refuse_other_sites() -> None:
+    """A browser lets any site open a websocket to loopback, and viser has no option against it."""
+    module: Any = websockets.asyncio.server
+    module.serve = functools.partial(module.serve, origins=[_OWN_PAGES, None])
 
 
 def _aim_camera(server: viser.ViserServer, frame: Frame) -> None:

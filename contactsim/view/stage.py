@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from contactsim.numerics.compiler import Array
 from contactsim.scene.description import Solid, Visual
+from contactsim.scene.mesh_files import read_meshes
 from contactsim.scene.shapes.kinds import SHAPES
 from contactsim.scene.tetrahedra import surface_of
 from contactsim.view.protocol import Frame, Rigid, Scenery
@@ -120,7 +121,6 @@ def _add_visual(scene: viser.SceneApi, name: str, visual: Visual, plain: tuple[f
 
 def _meshes_of(solid: Solid) -> Any:
     if solid.path is not None:
-        meshes = trimesh.load_scene(solid.path)
-        meshes = meshes.convert_units("m") if meshes.units else meshes
+        meshes = read_meshes(solid.path, lambda scene: scene, materials=True)
         return meshes.apply_transform(np.diag([*solid.size, 1.0]))
     return trimesh.Scene(SHAPES[solid.kind].surface(solid.size))

@@ -18,6 +18,7 @@ from contactsim.errors import SceneError
 from contactsim.numerics.archive import flatten, nest
 from contactsim.numerics.cache import source_digest
 from contactsim.numerics.compiler import Array
+from contactsim.numerics.npz import read_arrays, write_arrays
 from contactsim.worlds.member import Blueprint
 from contactsim.worlds.worlds import Worlds
 
@@ -35,14 +36,14 @@ class Replay(NamedTuple):
 
 
 def save_run(run: Run, path: Path) -> None:
-    np.savez_compressed(path, version=source_digest(Blueprint.__module__), **dict(flatten(run)))
+    write_arrays(path, {"version": source_digest(Blueprint.__module__), **dict(flatten(run))})
 
 
 def load_run(path: Path) -> Run:
-    with np.load(path) as archive:
-        if archive["version"] != source_digest(Blueprint.__module__):
-            raise SceneError(f"{path} was made from other source: run `make runs` again")
-        return nest(Run, archive)
+    archive = read_arrays(path, "a saved run")
+    if archive.get("version") != source_digest(Blueprint.__module__):
+        raise SceneError(f"{path} was made from other source: run `make runs` again")
+    return nest(Run, archive)
 
 
 def replay(run: Run, device: str) -> Replay:
