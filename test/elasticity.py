@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.optimize import brentq
 
+from contactsim.fem.materials import dilation, stress
+
 
 def lame(young, poisson):
     return young / (2 + 2 * poisson), young * poisson / (1 + poisson) / (1 - 2 * poisson)
@@ -23,3 +25,9 @@ def uniaxial(material, stretch, young, poisson):
         return young * (stretch - 1), stretch * (1 - poisson * (stretch - 1)) ** 2
     volume = brentq(lambda j: mu + ((lam + mu) * (j - 1) - mu) * stretch, -50, 50)
     return mu * (stretch - volume / stretch**2), volume
+
+
+def elastic_stress(f, mu, lam, law=0):
+    """∂Ψ/∂F as the simulator has it, to hold against `energy`."""
+    theta, g = dilation(law, f)
+    return stress(law, f, theta, g, mu, lam * theta)

@@ -5,7 +5,7 @@ from typing import get_args
 import meshio
 import numpy as np
 import pytest
-from elasticity import energy, lame, uniaxial
+from elasticity import elastic_stress, energy, lame, uniaxial
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -15,7 +15,7 @@ from urdfs import joint, link, write
 from contactsim import SceneError, Simulation
 from contactsim.fem import elements as fem
 from contactsim.fem.clusters import cluster_labels
-from contactsim.fem.materials import LAWS, elastic_stress
+from contactsim.fem.laws import LAWS
 from contactsim.fem.stiffness import add_stiffness, stiffness_pattern
 from contactsim.numerics.small import mat
 from contactsim.numerics.sparse import matrix_on
@@ -32,13 +32,14 @@ def weightless(timestep=0.005, **soft_body):
 
 
 def test_scenes_can_name_every_material():
-    assert get_args(schema.Material.model_fields["material"].annotation) == LAWS
+    assert get_args(schema.Material.model_fields["material"].annotation) == (*LAWS,)
+    assert [*LAWS][:2] == ["neo_hookean", "corotational"]  # as saved problems number them
 
 
 @every_material
 @given(seed=st.integers(0, 10**6))
 def test_stress_is_the_gradient_of_the_energy_and_turns_with_the_body(material, seed):
-    f, law = np.eye(3) + np.random.default_rng(seed).normal(size=(3, 3)), LAWS.index(material)
+    f, law = np.eye(3) + np.random.default_rng(seed).normal(size=(3, 3)), [*LAWS].index(material)
     steps = 1e-6 * np.eye(9).reshape(9, 3, 3)
     slopes = [(energy(material, f + d, 2, 5) - energy(material, f - d, 2, 5)) / 2e-6 for d in steps]
     stress, turn = np.array(elastic_stress(mat(f), 2, 5, law)), Rotation.random(None, seed)
@@ -50,7 +51,7 @@ def test_stress_is_the_gradient_of_the_energy_and_turns_with_the_body(material, 
 @every_material
 def test_small_strain_follows_hooke(material):
     strain = 1e-6 * np.array([[1, 2, 0], [2, -3, 1], [0, 1, 0.5]])
-    stress = elastic_stress(mat(np.eye(3) + strain), 2, 5, LAWS.index(material))
+    stress = elastic_stress(mat(np.eye(3) + strain), 2, 5, [*LAWS].index(material))
     assert np.array(stress) == approx(4 * strain + 5 * strain.trace() * np.eye(3), abs=1e-9)
 
 
@@ -59,7 +60,7 @@ class Cells:
 
     def __init__(self, material):
         self.rest, nodes = box_mesh((2, 1, 1), 1)
-        moduli, law = np.tile([2.0, 9.0, 0.3], (2, 1)), np.full(2, LAWS.index(material))
+        moduli, law = np.tile([2.0, 9.0, 0.3], (2, 1)), np.full(2, [*LAWS].index(material))
         self.elements = fem.make_elements(self.rest, nodes, moduli, law, np.arange(12) // 6)
         self.strain = fem.make_strain(2, 16)
 

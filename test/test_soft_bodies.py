@@ -3,6 +3,7 @@
 import meshio
 import numpy as np
 import pytest
+from elasticity import elastic_stress
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -12,7 +13,6 @@ from urdfs import load
 
 from contactsim import SceneError, Simulation
 from contactsim.fem import elements as fem
-from contactsim.fem.materials import elastic_stress
 from contactsim.numerics.small import mat
 from contactsim.scene.tetrahedra import box_mesh, sphere_mesh, volumes
 

@@ -1,7 +1,6 @@
 """Fills in the problem of one step."""
 
 import numpy as np
-import scipy.sparse
 
 from contactsim.collision.contacts import ContactList
 from contactsim.dynamics.contact_rows import add_contact_row, add_site, contact_axes
@@ -23,9 +22,13 @@ from contactsim.fem.elements import Elements
 from contactsim.numerics.compiler import Array, Kernel, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.small import ONES, Vec3, diagonal, load, store, store_mat, vec
-from contactsim.numerics.sparse import BlockMatrix, empty_matrix, matrix_on, transpose_into
+from contactsim.numerics.sparse import (
+    BlockMatrix,
+    dense_groups,
+    transpose_into,
+)
 from contactsim.numerics.vectors import copy, mix
-from contactsim.solvers.problem import Problem, make_laws, make_sites
+from contactsim.solvers.problem import Problem, make_room, make_sites
 
 
 def make_problem(
@@ -39,18 +42,12 @@ def make_problem(
     return Problem(
         timestep=mechanism.timestep,
         mass=_mass_pattern(mechanism),
-        momentum=np.zeros((n, 3)),
         elements=elements,
         position=state.nodes,
         soft_start=soft_start,
-        used=np.zeros(1, int),
-        jacobian=empty_matrix(capacity, entries),
-        transpose=empty_matrix(n, entries),
-        laws=make_laws(capacity),
-        velocity=np.zeros((n, 3)),
-        impulse=np.zeros((capacity, 3)),
         pressure=state.pressure,
         sites=make_sites(capacity),
+        **make_room(n, capacity, entries),
     )
 
 
@@ -64,8 +61,7 @@ def _mass_pattern(mechanism: Mechanism) -> BlockMatrix:
     sizes = (mechanism.trees["dofs"] + 2) // 3
     n = len(mechanism.node_mass)
     group = np.concatenate([np.repeat(np.arange(len(sizes)), sizes), np.arange(sizes.sum(), n)])
-    members = scipy.sparse.csr_array((np.ones(n), (group, np.arange(n))), shape=(n, n))
-    mass = matrix_on((members.T @ members).tocsr())
+    mass = dense_groups(group)
     mass.value[mass.column == np.repeat(np.arange(n), np.diff(mass.start))] = np.eye(3)
     return mass
 

@@ -24,7 +24,7 @@ class Elements(NamedTuple):
     gradient: Array  # (c, 3), 1/m: F = Σ x ⊗ gradient
     volume: Array  # (e,), m³ at rest
     material: Array  # (e, 3): μ (Pa), λ (Pa), damping time (s)
-    law: Array  # (e,), its place in `materials.LAWS`
+    law: Array  # (e,), its place in `laws.LAWS`
     modes: Modes
     owner: Array  # (c,), the element of each corner
     corner_start: Array  # (n + 1,): node i owns corners[corner_start[i]:corner_start[i + 1]]

@@ -10,7 +10,8 @@ from contactsim.collision.shapes import Surfaces
 from contactsim.errors import Named, SceneError, within
 from contactsim.fem.clusters import cluster_labels
 from contactsim.fem.elements import Elements, make_elements
-from contactsim.fem.materials import LAWS, lame_parameters
+from contactsim.fem.laws import LAWS
+from contactsim.fem.materials import lame_parameters
 from contactsim.model.attachments import Attachment, Places, attach
 from contactsim.model.parts import WORLD, Part
 from contactsim.model.skins import make_skin
@@ -134,7 +135,8 @@ def _tissue(body: schema.SoftBody, region: schema.Region | None) -> tuple[object
     stated = {*schema.Material.model_fields} & region.model_fields_set if region else ()
     given = body.model_copy(update={key: getattr(region, key) for key in stated})
     material = (*lame_parameters(given.young, given.poisson), given.damping)
-    return LAWS.index(given.material), material, given.density, region.pressure if region else 0.0
+    law = [*LAWS].index(given.material)
+    return law, material, given.density, region.pressure if region else 0.0
 
 
 def join_elements(bodies: Sequence[SoftBody], blocks: int) -> Elements:

@@ -39,6 +39,14 @@ def matrix_on(graph: scipy.sparse.csr_array) -> BlockMatrix:
     return BlockMatrix(graph.indptr.astype(int), graph.indices.astype(int), values)
 
 
+def dense_groups(group: Array) -> BlockMatrix:
+    """A zero matrix with a block for each two rows that have the same label."""
+    members = scipy.sparse.csr_array(
+        (np.ones(len(group)), (group, np.arange(len(group)))), shape=(len(group), len(group))
+    )
+    return matrix_on((members.T @ members).tocsr())
+
+
 def graph_of(start: Array, column: Array, columns: int) -> scipy.sparse.csr_array:
     """A matrix with a positive number wherever the given rows have an entry."""
     used = start[-1]

@@ -4,6 +4,7 @@ import numpy as np
 
 from contactsim.dynamics.tables import State
 from contactsim.fem.elements import make_strain
+from contactsim.fem.green import green_strain
 from contactsim.fem.stress import FIND_STRESS
 from contactsim.model.model import Model
 from contactsim.model.soft_bodies import SoftBody
@@ -25,13 +26,9 @@ def von_mises(stress: Array) -> Array:
 
 
 def strain_of(body: SoftBody, state: State) -> Array:
-    """(t, 3, 3): Green's, (FᵀF - I) / 2, of each tetrahedron, in the body's own axes."""
-    rest, now = (
-        np.diff(x[body.mesh.tetrahedra], axis=1)
-        for x in (body.mesh.points, state.nodes[body.blocks])
-    )
-    turned = np.linalg.solve(rest, now)  # Fᵀ
-    return (turned @ turned.transpose(0, 2, 1) - np.eye(3)) / 2
+    """(t, 3, 3): Green's, of each tetrahedron, in the body's own axes."""
+    corners = body.mesh.tetrahedra
+    return green_strain(body.mesh.points[corners], state.nodes[body.blocks][corners])
 
 
 def contact_pressure_of(body: SoftBody, model: Model, state: State) -> Array:

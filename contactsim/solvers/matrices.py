@@ -7,7 +7,7 @@ import scipy.sparse
 
 from contactsim.fem.elements import make_elements
 from contactsim.numerics.compiler import Array
-from contactsim.numerics.sparse import BlockMatrix, graph_of, matrix_on
+from contactsim.numerics.sparse import BlockMatrix, dense_groups, graph_of
 from contactsim.solvers.problem import CONTACT, Problem, make_laws, make_sites
 
 _LARGEST_GROUP = 100  # blocks: a sparse M that couples more is left sparse, which only newton takes
@@ -65,8 +65,7 @@ def _in_dense_groups(mass: BlockMatrix) -> BlockMatrix:
     group = _groups(mass)
     if np.bincount(group).max() > _LARGEST_GROUP:
         return mass
-    members = scipy.sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
-    dense = matrix_on((members.T @ members).tocsr())
+    dense = dense_groups(group)
     first = np.repeat(dense.start[:-1] - dense.column[dense.start[:-1]], np.diff(mass.start))
     dense.value[first + mass.column] = mass.value
     return dense

@@ -10,13 +10,13 @@ each row between its own bounds: drives, dry friction, limits and couplings are 
 Rigid blocks come first, then the nodes of each soft body.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from contactsim.fem.elements import Elements
 from contactsim.numerics.compiler import Array
-from contactsim.numerics.sparse import BlockMatrix
+from contactsim.numerics.sparse import BlockMatrix, empty_matrix
 
 BOX, CONTACT = 0, 1
 
@@ -65,6 +65,19 @@ class Report(NamedTuple):
     iterations: int
     residual: float  # m/s
     converged: bool
+
+
+def make_room(n: int, capacity: int, entries: int) -> dict[str, Any]:
+    """The fields of a `Problem` that each step fills: for so many blocks, rows and entries of J."""
+    return {
+        "momentum": np.zeros((n, 3)),
+        "used": np.zeros(1, int),
+        "jacobian": empty_matrix(capacity, entries),
+        "transpose": empty_matrix(n, entries),
+        "laws": make_laws(capacity),
+        "velocity": np.zeros((n, 3)),
+        "impulse": np.zeros((capacity, 3)),
+    }
 
 
 def make_laws(capacity: int) -> Laws:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from contactsim.fem.elements import Elements
-from contactsim.fem.materials import LAWS
+from contactsim.fem.laws import LAWS
 from contactsim.numerics.compiler import Array
 from contactsim.numerics.sparse import BlockMatrix
 from contactsim.solvers.problem import Problem

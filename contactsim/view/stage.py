@@ -9,6 +9,7 @@ import trimesh
 import viser
 from scipy.spatial.transform import Rotation
 
+from contactsim.fem.green import green_strain
 from contactsim.numerics.compiler import Array
 from contactsim.scene.description import Solid, Visual
 from contactsim.scene.mesh_files import read_meshes
@@ -60,7 +61,7 @@ class _Soft:
     def __init__(self, scene: viser.SceneApi, name: str, rest: Array, tetrahedra: Array) -> None:
         self._triangles, owners = surface_of(tetrahedra)
         self._tetrahedra = tetrahedra[owners]
-        self._inverse_edges = np.linalg.inv(np.diff(rest[self._tetrahedra], axis=1))
+        self._rest = rest[self._tetrahedra]
         self._meshes = [
             scene.add_mesh_simple(
                 f"{name}/{i}",
@@ -74,9 +75,8 @@ class _Soft:
         ]
 
     def draw(self, vertices: Array) -> None:
-        """By the size of Green's strain, (FᵀF - I) / 2, in the element behind each triangle."""
-        stretch = self._inverse_edges @ np.diff(vertices[self._tetrahedra], axis=1)  # Fᵀ
-        strain = np.linalg.norm(stretch @ stretch.transpose(0, 2, 1) - np.eye(3), axis=(1, 2)) / 2
+        """By the size of Green's strain in the element behind each triangle."""
+        strain = np.linalg.norm(green_strain(self._rest, vertices[self._tetrahedra]), axis=(1, 2))
         shade = np.minimum(strain / FULL_STRAIN * len(_SHADES), len(_SHADES) - 1).astype(int)
         for i, mesh in enumerate(self._meshes):
             corners = vertices[self._triangles[shade == i]].reshape(-1, 3).astype(np.float32)

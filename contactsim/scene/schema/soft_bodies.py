@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from contactsim.fem.laws import LAWS
 from contactsim.scene.schema.placing import Moving
 from contactsim.scene.schema.shapes import Shaped, Sized
 from contactsim.scene.schema.values import Level, Name, Triple
@@ -32,7 +33,7 @@ class Zone(Outline):
 
 
 class Material(Section):
-    material: Literal["neo_hookean", "corotational"] = "neo_hookean"
+    material: Literal[*LAWS] = "neo_hookean"  # type: ignore[valid-type]
     young: Positive = 1e5
     poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.45
     density: Positive = 1000.0

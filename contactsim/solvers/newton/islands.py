@@ -12,7 +12,7 @@ from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.small import load, load_mat, store, store_mat
 from contactsim.numerics.sparse import BlockMatrix, empty_matrix, transpose_into
 from contactsim.solvers.newton.workspace import Blocks, Workspace
-from contactsim.solvers.problem import Problem, make_laws
+from contactsim.solvers.problem import Problem, make_room
 
 
 class Members(NamedTuple):
@@ -40,14 +40,8 @@ def make_islands(problem: Problem) -> Islands:
     n, capacity, entries, masses = (len(size) * is_rigid(problem) for size in sizes)
     part = problem._replace(
         mass=empty_matrix(n, masses),
-        momentum=np.zeros((n, 3)),
         soft_start=np.zeros(1, int),
-        used=np.zeros(1, int),
-        jacobian=empty_matrix(capacity, entries),
-        transpose=empty_matrix(n, entries),
-        laws=make_laws(capacity),
-        velocity=np.zeros((n, 3)),
-        impulse=np.zeros((capacity, 3)),
+        **make_room(n, capacity, entries),
     )
     label, local, order, rank = np.zeros((4, n), int)
     blocks, rows, ordered = (
