@@ -34,6 +34,7 @@ setup(
         "wildmeshing>=0.4.1",
         "websockets>=15",
         "xacro>=2",
+        "zstandard>=0.22",
     ],
     extras_require={
         "ros": [
