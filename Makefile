@@ -1,4 +1,5 @@
 PYTHON ?= python3
+JAZZY_PYTHON ?= python3.12
 BIN := .venv/bin
 
 # .venv has a build of ROS 2 of its own. A sourced ROS installation must not leak into it.
@@ -11,7 +12,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
+.PHONY: demo test test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -19,6 +20,12 @@ demo: .venv/has-ros
 
 test: .venv/has-ros .venv/has-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+test-jazzy: build/jazzy/ready
+	build/jazzy/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+installs: .venv/has-ros
+	$(BIN)/python -m benchmarks.installs
 
 lint: .venv/has-ros .venv/has-dev
 	$(BIN)/ruff check .
@@ -64,6 +71,15 @@ gpu-check:
 
 .venv/has-%: setup.py constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	@touch $@
+
+# Pinocchio 3's wheels ask for NumPy 2 and work with NumPy 1, so pip's check is passed over.
+JAZZY_MESSAGES := diagnostic-msgs geometry-msgs sensor-msgs std-msgs std-srvs trajectory-msgs visualization-msgs
+build/jazzy/ready: setup.py constraints-jazzy.txt
+	$(JAZZY_PYTHON) -m venv build/jazzy
+	build/jazzy/bin/pip install --quiet -c constraints-jazzy.txt -e '.[dev]' \
+		'ros-jazzy-rclpy[fastrtps]' $(addprefix ros-jazzy-,$(JAZZY_MESSAGES))
+	build/jazzy/bin/pip install --quiet --no-deps numpy==1.26.4 scipy==1.11.4 matplotlib==3.7.5
 	@touch $@
 
 $(BIN)/pip:

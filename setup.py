@@ -61,6 +61,7 @@ setup(
             "pytest-xdist",
             "ray",
             "ruff",
+            "setuptools",
             "types-PyYAML",
             *CUDA_COMPILER,
         ],

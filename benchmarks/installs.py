@@ -29,7 +29,7 @@ for path in package.rglob("[!_]*.py"):
     except ImportError:
         print(path.relative_to(package))
 """
-NEED_EXTRAS = r"ros/|cli/(demo|teleop)\.py|cuda/|gym/|worlds/gpu\.py"
+NEED_EXTRAS = r"ros/|cli/(demo|teleop)\.py|cuda/|gym/|worlds/(gpu|lane_member)\.py"
 
 
 class User:
@@ -192,7 +192,7 @@ def check_all(folder: Path) -> None:
     check_read_only(user)
 
     user = User(folder / "git", cache)
-    user.install(f"contactsim[ros] @ git+{source.as_uri()}")
+    user.install(f"contactsim[ros] @ git+file://localhost{source}")  # older pips need a host
     output = user.run("contactsim", "demo")
     expect("the demo runs from a git URL", SUCCESS in output, output)
     check_colcon(user, source)

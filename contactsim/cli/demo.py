@@ -48,7 +48,7 @@ def _node_process(arguments: list[str], namespace: str) -> Iterator[subprocess.P
     for_ros = ["--ros-args", "-r", f"__ns:={namespace}", "--disable-external-lib-logs"]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the node is stopped too
     with subprocess.Popen(
-        [sys.executable, "-m", "contactsim", "node", *arguments, *for_ros]
+        [sys.executable, "-P", "-m", "contactsim", "node", *arguments, *for_ros]
     ) as node:
         try:
             yield node
