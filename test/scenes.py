@@ -29,7 +29,6 @@ PANDA_JOINTS = {
     ]
 }
 PANDA_POSE = {name: joint["position"] for name, joint in PANDA_JOINTS.items()}
-PANDA_GRIP = {"panda_finger_joint1": -10}  # 5 N on each finger: the second mimics the first
 
 
 def cube_on_ground(friction, gravity=(0, 0, -G)):
@@ -73,7 +72,7 @@ def soft_sphere_pinch(across, timestep=0.01):
 
 
 def panda():
-    """The pinch's cube in a Panda's hand. Command it with PANDA_POSE and PANDA_GRIP."""
+    """The pinch's cube in a Panda's hand. Command it with PANDA_POSE."""
     joints = PANDA_JOINTS | {"panda_finger_joint1": {"position": 0.02}}
     robots = {"arm": {"urdf": urdf_files()["panda_description/panda"], "joints": joints}}
     hand = Simulation({"robots": robots}).robots["arm"].link_pose("panda_hand_tcp")

@@ -1,16 +1,12 @@
 """The commands and their options. Each imports what it needs when it runs, to keep --help quick."""
 
-import contextlib
-import importlib.util
-import logging
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from contactsim.errors import DeviceError, SceneError, SimulationError
+from contactsim.cli.process import plain_errors, require_ros, split_arguments
+from contactsim.errors import SceneError
 
 app = typer.Typer(
     help="A simulator for grasping: URDF robots and soft objects, with exact friction.",
@@ -49,7 +45,7 @@ def demo(
     method: Method = "",
 ) -> None:
     """Start the ROS 2 node, and have an arm pick up a soft tomato and weigh it."""
-    _require_ros()
+    require_ros()
     from contactsim.cli.demo import run_demo
 
     raise typer.Exit(
@@ -89,10 +85,10 @@ def node(
 ) -> None:
     """Run a scene as a ROS 2 node. Anything from --ros-args on goes to ROS."""
     given = {**locals(), "device": device or ""}
-    _require_ros()
+    require_ros()
     from contactsim.ros.node import Options, run_node
 
-    run_node(Options(**given), _split_arguments()[1])
+    run_node(Options(**given), split_arguments()[1])
 
 
 @app.command()
@@ -130,10 +126,10 @@ def teleop(
     speed: Annotated[float, typer.Option(help="Of the tool, in m/s.")] = 0.1,
 ) -> None:
     """Drive a running node's arm and gripper from the keyboard."""
-    _require_ros()
+    require_ros()
     from contactsim.cli.teleop import run_teleop
 
-    run_teleop(robot, speed, _split_arguments()[1])
+    run_teleop(robot, speed, split_arguments()[1])
 
 
 @app.command()
@@ -224,46 +220,19 @@ def check(scene: Scene) -> None:
 
 
 def main() -> None:
-    with _plain_errors():
-        app(_split_arguments()[0], prog_name="contactsim")
+    with plain_errors():
+        app(split_arguments()[0], prog_name="contactsim")
 
 
 def node_main() -> None:
     """The executable `contactsim_node`, which ROS parameters alone configure."""
-    with _plain_errors():
-        _require_ros()
+    with plain_errors():
+        require_ros()
         from contactsim.ros.node import Options, run_node
 
-        own, for_ros = _split_arguments()
+        own, for_ros = split_arguments()
         if own:
             raise SceneError(
                 "contactsim_node takes ROS parameters, as in: --ros-args -p scene:=tomato"
             )
         run_node(Options(), for_ros)
-
-
-def _split_arguments() -> tuple[list[str], list[str]]:
-    """Ours, and those of ROS."""
-    first = [*sys.argv, "--ros-args"].index("--ros-args")
-    return sys.argv[1:first], sys.argv[first:]
-
-
-def _require_ros() -> None:
-    if importlib.util.find_spec("rclpy") is None:
-        raise SceneError(
-            "this command needs ROS 2: source an installation, or install contactsim with its "
-            "'ros' extra (in its folder: pip install '.[ros]')"
-        )
-
-
-@contextlib.contextmanager
-def _plain_errors() -> Iterator[None]:
-    """One line and no traceback. A user's mistake exits with 2, a failed simulation with 1."""
-    logging.basicConfig(format="%(message)s")
-    try:
-        yield
-    except (SceneError, DeviceError, SimulationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, SimulationError) else 2)
-    except KeyboardInterrupt:
-        sys.exit(130)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
+from contactsim.model.joints import coupled
 from contactsim.model.model import Model
-from contactsim.model.robots import coupled
 
 _GENTLE = 0.1  # the share of its effort limit that a gripper uses by default
 _UNLIMITED_EFFORT = 10.0  # N or N m, by default, for a gripper with no limit

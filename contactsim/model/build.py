@@ -13,12 +13,13 @@ from contactsim.model.attachments import Places, pin_table
 from contactsim.model.bodies import RigidBody, build_body
 from contactsim.model.drives import set_gains, set_rotor_inertia, warn_of_weak_drives
 from contactsim.model.geometry import build_geometry
+from contactsim.model.joints import joint_table, sample_poses, starting_motion
 from contactsim.model.layout import make_mechanism, robot_blocks, starting_state
 from contactsim.model.loops import Loop, build_loops, loop_table, starting_frames
 from contactsim.model.model import Model
 from contactsim.model.overlaps import habitual_overlaps
 from contactsim.model.parts import WORLD, Part
-from contactsim.model.robots import Robots, build_robots, joint_table, sample_poses, starting_motion
+from contactsim.model.robots import Robots, build_robots
 from contactsim.model.skins import join_skins
 from contactsim.model.soft_bodies import SoftBody, build_soft_body, join_elements
 from contactsim.numerics.compiler import Array

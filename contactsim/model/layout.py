@@ -19,8 +19,9 @@ from contactsim.dynamics.tables import (
     State,
 )
 from contactsim.model.bodies import RigidBody
+from contactsim.model.joints import tree_table
 from contactsim.model.parts import Part
-from contactsim.model.robots import Robots, tree_table
+from contactsim.model.robots import Robots
 from contactsim.model.soft_bodies import SoftBody
 from contactsim.numerics.compiler import Array
 from contactsim.numerics.small import Vec3

@@ -9,8 +9,9 @@ import pinocchio as pin
 from contactsim.dynamics.tables import LOOP
 from contactsim.errors import Named, SceneError, within
 from contactsim.model.bodies import RigidBody
+from contactsim.model.joints import coupled
 from contactsim.model.parts import WORLD, Part
-from contactsim.model.robots import Robots, coupled
+from contactsim.model.robots import Robots
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import placement

@@ -1,4 +1,4 @@
-"""Builds one Pinocchio model of all the robots, and the table of their joints.
+"""Builds one Pinocchio model of all the robots.
 
 Every moving joint gets one coordinate, so a continuous joint counts its turns. A free base is a
 translation and then a ball joint, so its linear velocity is in world axes. Mimic joints keep their
@@ -14,15 +14,13 @@ import numpy as np
 import pinocchio as pin
 
 from contactsim import limits
-from contactsim.dynamics.tables import JOINT, TREE
-from contactsim.errors import Named, SceneError, UnknownNameError, within
+from contactsim.errors import Named, within
 from contactsim.model.parts import Part
-from contactsim.numerics.compiler import Array
+from contactsim.model.robot_keys import describe_robot
 from contactsim.scene import schema
 from contactsim.scene.counts import check_robots
 from contactsim.scene.description import Description, Interfaces, Joint, placement
 from contactsim.scene.mimics import leader_range
-from contactsim.scene.urdf import read_robot
 
 _log = logging.getLogger(__name__)
 
@@ -59,7 +57,7 @@ class Robots:
 def build_robots(scene: schema.Scene, folder: Path) -> Robots:
     robots = Robots({})
     for name, robot in scene.robots.items():
-        robots.descriptions[name] = _describe(name, robot, folder)
+        robots.descriptions[name] = describe_robot(name, robot, folder)
         check_robots(scene, robots.descriptions.values())
     model = robots.pinocchio
     model.gravity = pin.Motion(np.array(scene.gravity), np.zeros(3))
@@ -76,36 +74,6 @@ def build_robots(scene: schema.Scene, folder: Path) -> Robots:
             with within(f"robots.{name}.mount"):
                 placed[robot.mount]
     return robots
-
-
-def _describe(name: str, robot: schema.Robot, folder: Path) -> Description:
-    with within(f"robots.{name}.urdf"):
-        description = read_robot(robot, folder)
-    moving = Named("joint", {k: j for k, j in description.joints.items() if j.kind != "fixed"})
-    with within(f"robots.{name}.joints"):
-        for key, settings in robot.joints.items():
-            joint = moving[key]
-            if settings.position is None:
-                continue
-            if joint.mimic:
-                raise SceneError(f"{key!r} takes its position from {joint.mimic.leader!r}")
-            if not joint.lower <= settings.position <= joint.upper:
-                raise SceneError(
-                    f"{key!r} starts outside its limits, {joint.lower} to {joint.upper}"
-                )
-    passive = {key for key, settings in robot.joints.items() if settings.passive}
-    driven = {key for key, joint in moving.items() if not (joint.mimic or key in passive)}
-    for key, kind, names, valid in (
-        ("commands.joints", "driven joint", robot.commands.joints or [], driven),
-        ("gripper.joint", "driven joint", [robot.gripper.joint], driven),
-        ("tool", "link", [robot.tool], description.links),
-        ("sensors", "sensor", robot.sensors, description.sensors),
-    ):
-        with within(f"robots.{name}.{key}"):
-            for named in names:
-                if named is not None and named not in valid:
-                    raise UnknownNameError(kind, named, sorted(valid))
-    return description
 
 
 def _add_base(name: str, robot: schema.Robot, robots: Robots) -> tuple[int, pin.SE3]:
@@ -176,56 +144,3 @@ def _default_start(joint: Joint, robot: Description) -> float:
     if start != initial and not joint.mimic:
         _log.info("joint %r starts at %g, to be within its limits", joint.name, start)
     return start
-
-
-def joint_table(robots: Robots) -> Array:
-    """Rows of JOINT, as yet without the drives' gains."""
-    table, names = np.zeros(len(robots.joints), JOINT), list(robots.joints)
-    for row, (name, joint) in zip(table, robots.joints.items(), strict=True):
-        urdf, spring = joint.urdf, joint.scene.spring
-        row["dof"] = robots.pinocchio.idx_vs[joint.frame]
-        row["coordinate"] = robots.pinocchio.idx_qs[joint.frame]
-        row["lower"], row["upper"], row["effort_limit"] = urdf.lower, urdf.upper, urdf.effort
-        row["friction"], row["damping"] = urdf.friction, urdf.damping + spring.damping
-        row["speed_limit"] = urdf.speed
-        row["spring"], row["rest"], row["leader"] = spring.stiffness, spring.rest, -1
-        if urdf.mimic:
-            row["leader"] = names.index(f"{name.partition('/')[0]}/{urdf.mimic.leader}")
-            row["multiplier"], row["offset"] = urdf.mimic.multiplier, urdf.mimic.offset
-    return table
-
-
-def tree_table(robots: Robots) -> Array:
-    return np.array(robots.trees, TREE)
-
-
-def starting_motion(robots: Robots, joints: Array) -> tuple[Array, Array]:
-    """Pinocchio's positions and velocities."""
-    model = robots.pinocchio
-    q, v = np.zeros(model.nq), np.zeros(model.nv)
-    for frame, base in robots.bases.items():
-        pose, i, j = placement(base.position, base.rpy), model.idx_qs[frame], model.idx_vs[frame]
-        q[i : i + 7] = pin.SE3ToXYZQUAT(pose)
-        v[j : j + 6] = *base.velocity, *pose.rotation.T @ base.angular_velocity
-    given = [joint.start for joint in robots.joints.values()]
-    q[joints["coordinate"]] = coupled(np.array(given), joints)
-    return q, v
-
-
-def coupled(positions: Array, joints: Array) -> Array:
-    """Joint positions, with each mimic joint where its leader puts it."""
-    wanted = joints["multiplier"] * positions[joints["leader"]] + joints["offset"]
-    return np.where(joints["leader"] >= 0, wanted, positions)
-
-
-def sample_poses(start: Array, joints: Array, count: int = 32) -> Array:
-    """The starting positions, and then others spread over the joints' ranges."""
-    random, poses = np.random.default_rng(0), np.tile(start, (count, 1))
-    centre = start[joints["coordinate"]]
-    low, high = (
-        np.maximum(joints["lower"], centre - np.pi),
-        np.minimum(joints["upper"], centre + np.pi),
-    )
-    for pose in poses[1:]:
-        pose[joints["coordinate"]] = coupled(low + (high - low) * random.random(len(low)), joints)
-    return poses

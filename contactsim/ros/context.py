@@ -7,16 +7,18 @@ from collections.abc import Iterator
 
 import rclpy
 from rclpy.logging import get_logging_directory
-from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from contactsim.errors import SceneError
+from contactsim.ros.polling import PollingNode
 
 _log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def ros_node(name: str, arguments: list[str], namespace: str | None = None) -> Iterator[Node]:
+def ros_node(
+    name: str, arguments: list[str], namespace: str | None = None
+) -> Iterator[PollingNode]:
     """Signals are left to the caller."""
     arguments = [*_log_arguments(), *arguments]
     try:
@@ -24,7 +26,7 @@ def ros_node(name: str, arguments: list[str], namespace: str | None = None) -> I
     except RuntimeError as error:
         raise SceneError(f"ROS did not start: {error}") from None
     try:
-        node = rclpy.create_node(name, namespace=namespace)
+        node = PollingNode(name, namespace)
         yield node
         node.destroy_node()
     finally:

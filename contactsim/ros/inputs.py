@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from contactsim.errors import SceneError
 from contactsim.ros.complaints import Complaints
+from contactsim.ros.polling import PollingNode
 from contactsim.ros.rota import Rota
 
 ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -15,7 +15,7 @@ Handler = Callable[[Any], None]
 
 
 class Inputs:
-    def __init__(self, node: Node, complaints: Complaints) -> None:
+    def __init__(self, node: PollingNode, complaints: Complaints) -> None:
         self._node, self._complaints = node, complaints
         self._inboxes: dict[str, tuple[Any, Handler]] = {}
         self._busy, self._quiet, self._rota = list[str](), list[str](), Rota()
@@ -25,9 +25,7 @@ class Inputs:
 
     def add(self, name: str, kind: Any, handle: Handler, qos: Any = ANY_PUBLISHER) -> None:
         """A message for which `handle` raises is logged and dropped."""
-        inbox = self._node.create_subscription(kind, name, handle, qos)
-        self._node._subscriptions.remove(inbox)  # rclpy has no other way to keep an executor off it
-        self._inboxes[name] = inbox, handle
+        self._inboxes[name] = self._node.create_polled_subscription(kind, name, qos), handle
         self._quiet.append(name)
 
     def take(self) -> None:

@@ -2,18 +2,15 @@
 
 import contextlib
 import time
-from dataclasses import fields, replace
 from typing import Any, Protocol
 
 from builtin_interfaces.msg import Time
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.experimental import EventsExecutor
-from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
 from contactsim.channels.forms import clock_message
-from contactsim.errors import SceneError, SimulationError
+from contactsim.errors import SimulationError
 from contactsim.live.loop import IDLE, Loop
 from contactsim.live.options import Options
 from contactsim.ros.complaints import Complaints
@@ -29,7 +26,9 @@ from contactsim.ros.lockstep import Lockstep
 from contactsim.ros.markers import Markers
 from contactsim.ros.objects import Objects
 from contactsim.ros.outputs import Outputs, stamp_at
+from contactsim.ros.parameters import with_parameters
 from contactsim.ros.points import ContactPoints
+from contactsim.ros.polling import PollingNode
 from contactsim.ros.soft_bodies import SoftBodyTopics
 from contactsim.ros.teleoperation import Teleoperation
 from contactsim.ros.touch import TouchTopics
@@ -46,7 +45,7 @@ class Display(Protocol):
 
 
 class SimulationNode(Loop):
-    def __init__(self, node: Node, options: Options) -> None:
+    def __init__(self, node: PollingNode, options: Options) -> None:
         with described_scene(node, options) as loaded:
             super().__init__(loaded, options, node.get_namespace())
         self._node, self._complaints = node, Complaints(node)
@@ -173,21 +172,7 @@ class SimulationNode(Loop):
 def run_node(options: Options, ros_arguments: list[str]) -> None:
     """Run until SIGINT or SIGTERM."""
     with ros_node("contactsim", ros_arguments) as node:
-        simulation = SimulationNode(node, _with_parameters(node, options))
+        simulation = SimulationNode(node, with_parameters(node, options))
         with contextlib.closing(simulation):
             simulation.stop_on_signals()
             simulation.run()
-
-
-def _with_parameters(node: Node, options: Options) -> Options:
-    values: dict[str, Any] = {}
-    descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
-    for field in fields(options):
-        default = getattr(options, field.name)
-        value = node.declare_parameter(field.name, default, descriptor).value
-        values[field.name] = float(value) if type(value) is int and field.type is float else value
-        if type(values[field.name]) is not type(default):
-            raise SceneError(
-                f"parameter {field.name!r} takes a {type(default).__name__}, not {value!r}"
-            )
-    return replace(options, **values)
