@@ -1,0 +1,78 @@
+"""Closed forms for the examples of docs/extending.md. It needs a package that has them."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from pytest import approx
+from scenes import G
+from urdfs import joint, link, load, write
+
+from contactsim import Simulation
+from contactsim.channels.catalogue import Catalogue
+from contactsim.channels.forms import TYPES, Form, clock_message
+from contactsim.fem.laws import LAWS
+from contactsim.fem.materials import dilation, stress, stress_change
+from contactsim.numerics.small import mat
+from contactsim.scene.schema import Material
+
+
+def material():
+    """P = F (2 μ E + λ tr E I), and its derivative at constant tension."""
+    law = [*LAWS].index(Material(material="kirchhoff").material)
+    f, df = np.random.default_rng(0).normal(size=(2, 3, 3))
+    green, (theta, g) = (f.T @ f - np.eye(3)) / 2, dilation(law, mat(f))
+
+    def closed(x):
+        return x @ (2 * (x.T @ x - np.eye(3)) + 5 * green.trace() * np.eye(3))
+
+    state = mat(f), theta, g, 2, 5 * theta
+    assert np.array(stress(law, *state)) == approx(closed(f))
+    slope = (closed(f + 1e-6 * df) - closed(f - 1e-6 * df)) / 2e-6
+    assert np.array(stress_change(law, *state, mat(df))) == approx(slope, rel=1e-6)
+
+
+def sensor():
+    """On a turntable, with its x along the tangent, it feels ω² r toward the middle, and g."""
+    turn = joint("turn", "continuous", "base", "table", axis="0 0 1")
+    keys = {"imu": "robot/table", "position": [0.2, 0, 0], "rpy": [0, 0, np.pi / 2]}
+    sensors = {"head": keys, "biased": keys | {"bias": [0.5, 0]}}
+    sim, robot = load(write(Path(), link("base"), link("table"), turn), {"sensors": sensors})
+    robot.command(velocity={"turn": 3})
+    sim.step(300)
+    assert sim.sensors["head"].reading() == approx([0, 0, 3, 0, 1.8, G], abs=0.003)
+    catalogue = Catalogue(sim)
+    (channel,) = (each for each in catalogue.channels if each.topic == "biased/imu")
+    data = Form(channel.kind, channel.frame, ()).filled(clock_message(0), catalogue.read(channel))
+    message = TYPES.deserialize_cdr(data, "sensor_msgs/msg/Imu")
+    assert (message.angular_velocity.z, message.linear_acceleration.z) == approx((3.5, G))
+    assert (message.header.frame_id, message.orientation_covariance[0]) == ("sensors/biased", -1)
+
+
+def shape():
+    """It has a cone's mass, and lies on its side with its axis at the half angle."""
+    half = np.arctan2(0.03, 0.08)
+    cone = {"cone": [0.03, 0.08], "position": [0, 0, 0.0141], "rpy": [0, np.pi / 2 + half, 0]}
+    sim = Simulation({"ground": {}, "bodies": {"cone": cone}})
+    sim.step(200)
+    mass, body = 1000 * np.pi * 0.03**2 * 0.08 / 3, sim.engine.model.bodies["cone"]
+    assert sim.contact_wrench("cone").force[2] == approx(mass * G, rel=0.005)
+    across = 3 / 20 * 0.03**2 + 3 / 80 * 0.08**2
+    assert np.diag(body.inertia) / mass == approx([across, across, 0.3 * 0.03**2], rel=0.01)
+    assert sim.bodies["cone"].position[2] == approx(0.04 * np.sin(half), rel=0.005)
+
+
+def method():
+    """A cube that slides stops after v² / (2 μ g)."""
+    cube = {"box": [0.1] * 3, "position": [0, 0, 0.05], "velocity": [1, 0, 0]}
+    scene = {"ground": {"friction": 0.4}, "bodies": {"cube": cube}}
+    sim = Simulation(scene, method="jacobi:omega=0.2")
+    sim.step(400)
+    assert sim.stats.converged
+    assert sim.bodies["cube"].position == approx([1 / (0.8 * G), 0, 0.05], abs=6e-4)
+
+
+if __name__ == "__main__":
+    for thing in sys.argv[1:]:
+        globals()[thing]()
+        print(thing)
