@@ -3,6 +3,10 @@
 import os
 import time
 
+import pytest
+
+pytest.importorskip("rclpy")
+
 from rclpy.experimental import EventsExecutor
 from std_msgs.msg import String
 
