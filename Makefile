@@ -12,7 +12,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
+.PHONY: demo test fuzz test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -26,6 +26,9 @@ test-jazzy: build/jazzy/ready
 
 installs: .venv/has-ros
 	$(BIN)/python -m benchmarks.installs
+
+fuzz: .venv/has-ros .venv/has-dev
+	$(BIN)/python -m benchmarks.fuzz
 
 lint: .venv/has-ros .venv/has-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,7 @@
 """Poses and velocities of parts, in world axes."""
 
+import contextlib
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +18,19 @@ class Pose(NamedTuple):
     quaternion: Array  # (4,), x, y, z, w
 
 
-def checked_vector(value: ArrayLike, size: int) -> Array:
-    array = np.asarray(value, float)
-    if array.shape != (size,) or not np.isfinite(array).all():
-        raise SceneError(f"expected {size} finite numbers, not {value!r}")
-    return array
+def checked_vector(value: ArrayLike, *shape: int) -> Array:
+    with contextlib.suppress(OverflowError, TypeError, ValueError):
+        array = np.asarray(value, float)
+        if array.shape == shape and np.isfinite(array).all():
+            return array
+    raise SceneError(f"expected {' x '.join(map(str, shape))} finite numbers, not {value!r:.60}")
+
+
+def checked_items(values: Mapping[str, float], kind: str) -> Iterable[tuple[str, float]]:
+    try:
+        return values.items()
+    except AttributeError:
+        raise SceneError(f"expected a dictionary by {kind}, not {values!r:.60}") from None
 
 
 def quaternion_of(rotation: Array) -> Array:

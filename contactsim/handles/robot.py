@@ -10,7 +10,7 @@ import pinocchio as pin
 from contactsim.dynamics.tables import MAX_EFFORT, ROWS_PER_JOINT
 from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
-from contactsim.handles.pose import Pose, origin_of, pose_of, velocity_of
+from contactsim.handles.pose import Pose, checked_items, origin_of, pose_of, velocity_of
 from contactsim.handles.transmission import Fields, Transmission
 from contactsim.model.model import Model
 from contactsim.model.parts import Part
@@ -18,7 +18,6 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene.schema import LARGEST_COMMAND
 
 ByJoint = Mapping[str, float]
-_NOTHING: ByJoint = {}
 
 
 class Limits(NamedTuple):
@@ -107,7 +106,7 @@ class Robot:
         fields = []
         for column, values in enumerate(columns):
             least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
-            for joint, value in (values or _NOTHING).items():
+            for joint, value in () if values is None else checked_items(values, "joint"):
                 fields.append((self.places.rows[joint], column, value))
                 if joint not in self._driven:
                     choices = ", ".join(self.driven_joints) or "none"

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
 from contactsim.files import replacing
-from contactsim.handles.pose import quaternion_of
+from contactsim.handles.pose import checked_items, checked_vector, quaternion_of
 from contactsim.model import soft_bodies
 from contactsim.numerics.compiler import Array
 from contactsim.scene.schema import LARGEST_COMMAND
@@ -43,9 +43,8 @@ class SoftBody:
     @vertices.setter
     def vertices(self, places: ArrayLike) -> None:
         """Put them there, at rest."""
-        state, blocks, points = self._engine.state, self._body.blocks, np.asarray(places, float)
-        if points.shape != state.nodes[blocks].shape or not np.isfinite(points).all():
-            raise SceneError(f"expected {len(self._body.node_mass)} vertices of 3 finite numbers")
+        state, blocks = self._engine.state, self._body.blocks
+        points = checked_vector(places, len(self._body.node_mass), 3)
         state.nodes[blocks], state.velocity[blocks], state.trend[:, blocks] = points, 0.0, 0.0
         self._engine.locate()
 
@@ -81,7 +80,9 @@ class SoftBody:
     def command(self, pressure: Mapping[str, float]) -> None:
         """Set the pressure of each region named. If any name or value is wrong, nothing changes."""
         body = self._body
-        changes = [(name, body.regions[name], value) for name, value in pressure.items()]
+        changes = [
+            (name, body.regions[name], value) for name, value in checked_items(pressure, "region")
+        ]
         for name, _, value in changes:
             if not abs(value) <= LARGEST_COMMAND:
                 raise SceneError(f"region {name!r} cannot have a pressure of {value}")

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pinocchio as pin
-import scipy.spatial
 
 from contactsim.model.cores import cores_of
 from contactsim.model.parts import Part
@@ -39,11 +38,10 @@ def _height(solid: Solid, points: Array) -> Array:
         radial = np.linalg.norm(points[:, :2], axis=1)
         return np.maximum(radial - cores.radius, np.abs(points[:, 2]) - cores.half_length)
     heights = []
-    for (vertices, *_), pose, radius in cores:
+    for (vertices, normals, *_), pose, radius in cores:
         local = seen_from(pose, points)
         if len(vertices) <= 2:
             heights.append(np.linalg.norm(local - local.clip(*vertices[[0, -1]]), axis=1) - radius)
         else:
-            planes = scipy.spatial.ConvexHull(vertices, qhull_options="Q12").equations
-            heights.append((local @ planes[:, :3].T + planes[:, 3]).max(axis=1))
+            heights.append((local @ normals.T - (vertices @ normals.T).max(axis=0)).max(axis=1))
     return np.min(heights, axis=0)

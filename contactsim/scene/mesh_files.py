@@ -1,8 +1,9 @@
 """Opens the files of surface meshes, for collisions and for the view."""
 
 import io
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,7 +33,8 @@ def read_meshes(path: Path, take: Callable[[Any], Result], materials: bool = Fal
         return take(scene.convert_units("m") if scene.units else scene)
 
     with within(path):
-        content = read_bytes(path, limits.MESH_BYTES)
+        if not (content := read_bytes(path, limits.MESH_BYTES)):
+            raise SceneError(f"{_FAILURE}: it is empty")
         return confined(parse, len(content), _FAILURE)
 
 
@@ -59,18 +61,40 @@ def _whole_stl(content: bytes) -> bytes:
     return _tidied(content)
 
 
-def _without_accents(content: bytes) -> bytes:
-    """trimesh refuses a PLY file whose header has a blank line, or a comment that is not UTF-8."""
+def _whole_ply(content: bytes) -> bytes:
+    """trimesh refuses a header with a blank line, or with a comment that is not UTF-8."""
     header, end, body = content.partition(b"end_header")
     if not end:
         raise SceneError(f"{_FAILURE}: it has no 'end_header' in UTF-8 text")
+    if b"format ascii" in header:
+        _check_lines(body, re.findall(rb"^element +\w+ +(\d+)", header, re.MULTILINE))
     lines = re.sub(rb"[\x80-\xff]", b"", header).splitlines()
     return b"".join(line + b"\n" for line in lines if line.strip()) + end + body
 
 
+def _whole_off(content: bytes) -> bytes:
+    content = re.sub(rb"#.*", b"", _tidied(content))
+    if header := re.match(rb"\s*\w*OFF\s*(\d+) (\d+).*", content):
+        _check_lines(content[header.end() :], header.groups())
+    return content
+
+
+def _check_lines(body: bytes, counts: Iterable[bytes]) -> None:
+    """trimesh would take what there is."""
+    stated, found = sum(map(int, counts)), sum(1 for _ in re.finditer(rb"\S.*", body))
+    if found < stated:
+        raise SceneError(f"{_FAILURE}: it is cut short, at {found} of its {stated} lines")
+
+
+def _valid_json(content: bytes) -> bytes:
+    """trimesh would look for another file, and name only that."""
+    return json.dumps(json.loads(content)).encode()
+
+
 _PREPARE: dict[str, Callable[[bytes], bytes]] = {
     "obj": _tidied,
-    "off": _tidied,
+    "off": _whole_off,
     "stl": _whole_stl,
-    "ply": _without_accents,
+    "ply": _whole_ply,
+    "gltf": _valid_json,
 }

@@ -13,10 +13,11 @@ def _refuse_truth_values(value: Any) -> Any:
     return value
 
 
+LARGEST = 1e15  # of any number in a file
 NO_TRUTH_VALUE = BeforeValidator(_refuse_truth_values)
-Number = Annotated[float, Field(ge=-1e15, le=1e15), NO_TRUTH_VALUE]
-Positive = Annotated[float, Field(gt=0, le=1e15), NO_TRUTH_VALUE]
-NonNegative = Annotated[float, Field(ge=0, le=1e15), NO_TRUTH_VALUE]
+Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST), NO_TRUTH_VALUE]
+Positive = Annotated[float, Field(gt=0, le=LARGEST), NO_TRUTH_VALUE]
+NonNegative = Annotated[float, Field(ge=0, le=LARGEST), NO_TRUTH_VALUE]
 
 
 class Section(BaseModel):

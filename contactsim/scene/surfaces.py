@@ -14,6 +14,7 @@ from contactsim.meshes.mass import Bulk, sheet_bulk, solid_bulk
 from contactsim.meshes.surface import OPEN, Surface, areas_of, make_surface, size_of, volume_of
 from contactsim.numerics.compiler import Array
 from contactsim.scene.mesh_files import read_meshes
+from contactsim.scene.section import LARGEST
 
 SURFACE_FORMATS = (".stl", ".obj", ".dae", ".ply", ".gltf", ".glb", ".off")
 _LARGE = 10.0  # m
@@ -23,11 +24,21 @@ _log = logging.getLogger(__name__)
 def read_triangles(path: Path, scale: tuple[float, ...]) -> Array:
     """(t, 3, 3), in metres."""
     triangles = _read_triangles(path, path.stat().st_mtime_ns) * scale
-    if not np.isfinite(triangles).all():
-        raise SceneError(f"{path}: the mesh has a coordinate that is not finite")
-    if len(triangles) == 0 or not areas_of(triangles).sum() > 1e-9 * size_of(triangles) ** 2:
+    if not (np.abs(triangles) <= LARGEST).all():
+        raise SceneError(f"{path}: a coordinate of the mesh is not finite, or over {LARGEST:g}")
+    if not _has_area(triangles):
         raise SceneError(f"{path}: the mesh has no faces with any area")
     return triangles
+
+
+def _has_area(triangles: Array) -> bool:
+    """Beside its length, and beside its distance from the origin."""
+    if len(triangles) == 0:
+        return False
+    size, sides = size_of(triangles), triangles - np.roll(triangles, 1, axis=1)
+    wide = np.linalg.norm(sides, axis=2).min(axis=1) > 1e-6 * size
+    placed = size > 1e-9 * max(1.0, np.abs(triangles).max())
+    return placed and areas_of(triangles[wide]).sum() > 1e-9 * size**2
 
 
 @functools.lru_cache(maxsize=16)

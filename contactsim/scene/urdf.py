@@ -87,6 +87,7 @@ def _link(name: str, element: ET.Element, find: Callable[[str], Path]) -> Link:
     if moments[0] < -1e-9 * moments[2]:
         _log.warning("link %r: a negative moment of inertia was raised to zero", name)
         tensor = axes @ np.diag(moments.clip(0)) @ axes.T
+        tensor = (tensor + tensor.T) / 2  # Pinocchio forgives no rounding in a large one
     return Link(name, origin(inertial).act(pin.Inertia(mass, np.zeros(3), tensor)), solids)
 
 

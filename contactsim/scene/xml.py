@@ -15,8 +15,8 @@ from contactsim.errors import SceneError, within
 from contactsim.files import read_bytes
 from contactsim.scene.assets import find_package
 from contactsim.scene.description import placement
+from contactsim.scene.section import LARGEST
 
-_LARGEST = 1e15  # as in a scene
 _UNBOUNDED = ("lower", "upper", "effort", "velocity")
 
 
@@ -109,7 +109,7 @@ def attribute(element: ET.Element | None, name: str, tag: str = "") -> str:
     return value
 
 
-def numbers(text: str, count: int, what: str, largest: float = _LARGEST) -> tuple[float, ...]:
+def numbers(text: str, count: int, what: str, largest: float = LARGEST) -> tuple[float, ...]:
     try:
         values = tuple(float(word) for word in text.split())
     except ValueError:
@@ -142,4 +142,4 @@ def _read(
         return numbers(default, count, name)
     text = attribute(element, name)
     what = f"<{getattr(element, 'tag', '')}> {name}"
-    return numbers(text, count, what, math.inf if name in _UNBOUNDED else _LARGEST)
+    return numbers(text, count, what, math.inf if name in _UNBOUNDED else LARGEST)

@@ -44,8 +44,9 @@ class Journal:
         self._append({"table": table})
 
     def _read(self, content: bytes) -> None:
-        """A last line without its end was torn by a kill, and is dropped."""
-        *lines, torn = content.split(b"\n")
+        """A last line that is not whole was torn by a kill, and is dropped."""
+        ending = b"\n" if isinstance(_parse(content.rpartition(b"\n")[2]), dict) else b""
+        *lines, torn = (content + ending).split(b"\n")
         if lines or not _line(_HEADER).startswith(torn):
             _check_header(lines[0] if lines else b"")
         for number, line in enumerate(lines[1:], 2):
@@ -54,9 +55,10 @@ class Journal:
                     self.finished[job] = values
                 case {"table": str(table)}:
                     self.tables.add(table)
-                case _:
+                case _ if line.strip():
                     raise SceneError(f"line {number} is damaged; delete it to go on")
         self._file.truncate(len(content) - len(torn))
+        self._file.write(ending)
         if not lines:
             self._append(_HEADER)
 
@@ -82,4 +84,6 @@ def _check_header(line: bytes) -> None:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise SceneError("it is not a sweep's journal; move it, or choose another output")
     if header.get("version") != VERSION:
-        raise SceneError(f"it has version {header.get('version')}; this contactsim reads {VERSION}")
+        raise SceneError(
+            f"it has version {header.get('version')!r}; this contactsim reads {VERSION}"
+        )

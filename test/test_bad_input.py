@@ -1,0 +1,108 @@
+"""Whatever is wrong with it, input gives a result or one of our errors. `make fuzz` tries more."""
+
+import random
+
+import numpy as np
+import pytest
+import trimesh
+from fuzzing import calls, files, mutators
+from fuzzing.cases import run_case
+from pytest import approx
+from scenes import DATA
+from urdfs import link, load, write
+
+from contactsim import SceneError, Simulation
+from contactsim.recording.reader import read_recording
+from contactsim.scene.surfaces import read_triangles
+from contactsim.sweep.output import open_journal
+
+BRICK = trimesh.creation.box([0.06, 0.04, 0.02])
+FORMS = {
+    "binary.stl": {"file_type": "stl"},
+    "text.stl": {"file_type": "stl_ascii"},
+    "binary.ply": {"encoding": "binary"},
+    "text.ply": {"encoding": "ascii"},
+    "a.off": {},
+    "a.glb": {},
+    "a.dae": {},
+}
+
+
+@pytest.mark.parametrize("target", [*files.TARGETS, *calls.TARGETS], ids=lambda t: t.__name__)
+def test_mutants_are_used_or_refused(target):
+    assert "refused" in [run_case(target, seed) for seed in range(12)]
+
+
+def test_node_takes_or_refuses_mutants_and_reads_the_stored_mapping():
+    pytest.importorskip("rclpy")
+    from fuzzing import messages
+
+    from contactsim.ros.joystick import Mapping
+    from contactsim.scene.documents import read_file
+
+    assert Mapping(**read_file(messages.MAPPING)).axes["yaw"].speed == -0.8
+    with messages.ros():
+        outcomes = [run_case(target, seed) for target in messages.TARGETS for seed in range(6)]
+    assert set(outcomes) == {"result", "refused"}
+
+
+def test_stored_scene_opens():
+    sim = Simulation(files.SCENE)
+    sim.step(3)
+    assert sim.sensors["skin"].force[2] == approx(-0.5 * 9.81, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_mesh_that_is_cut_short_is_never_taken_for_a_smaller_one(tmp_path, name):
+    BRICK.export(path := tmp_path / name, **FORMS[name])
+    assert np.ptp(read_triangles(path, (1, 1, 1)), axis=(0, 1)) == approx(BRICK.extents)
+    (cut := tmp_path / f"cut_{name}").write_bytes(path.read_bytes()[:-30])
+    reason = "" if name in ("binary.ply", "a.glb", "a.dae") else "cut short"
+    with pytest.raises(SceneError, match=f"cannot be read as a mesh: .*{reason}"):
+        read_triangles(cut, (1, 1, 1))
+
+
+def test_mesh_in_another_encoding(tmp_path):
+    ply = BRICK.export(file_type="ply").replace(b"comment", b"\ncomment W\xfcrfel")
+    (tmp_path / "a.ply").write_bytes(ply)
+    assert read_triangles(tmp_path / "a.ply", (1, 1, 1)) == approx(BRICK.triangles)
+    (tmp_path / "a.obj").write_text(BRICK.export(file_type="obj"), "utf-16")
+    with pytest.raises(SceneError, match="save it as UTF-8"):
+        read_triangles(tmp_path / "a.obj", (1, 1, 1))
+
+
+def test_damaged_recording_never_gives_other_numbers(tmp_path):
+    (source,) = (DATA / "recording_v1").glob("*.mcap")
+    true, rng = read_recording(source).forces["/wrist/wrench"].columns["z"], random.Random(0)
+    for _ in range(10):
+        (tmp_path / "a.mcap").write_bytes(mutators.content(rng, source.read_bytes()))
+        try:
+            found = read_recording(tmp_path).forces["/wrist/wrench"].columns["z"]
+        except SceneError:
+            continue
+        assert np.array_equal(found, true[: len(found)])
+
+
+@pytest.mark.parametrize("ending", [b"", b"\r\n\r\n"])
+def test_journal_as_an_editor_saves_it(tmp_path, ending):
+    saved = (DATA / "sweep_v1.journal").read_bytes().strip() + ending
+    (tmp_path / "a.csv.journal").write_bytes(saved)
+    for count in (1, 2):
+        with open_journal(tmp_path / "a.csv") as journal:
+            assert (len(journal.finished), len(journal.tables)) == (2, count)
+            journal.add_table("new")
+
+
+def test_large_inertias_are_symmetric_enough(tmp_path):
+    turned = BRICK.copy().apply_transform(trimesh.transformations.euler_matrix(1, 2, 3))
+    turned.export(tmp_path / "a.off")
+    sim = Simulation({"bodies": {"a": {"mesh": tmp_path / "a.off", "scale": 1e4}}})
+    assert sim.bodies["a"].mass == approx(600 * 400 * 200 * 1000, rel=1e-5)
+    lopsided = link("a", inertia=(1e9, 2e9, -3e9)).replace('xz="0"', 'xz="7e8"')
+    assert load(write(tmp_path, lopsided.replace('xy="0"', 'xy="3e8"')))[1].links == ["a"]
+
+
+def test_region_may_be_a_sheet():
+    region = {"box": [1, 1e-30, 1], "position": [0, 0.5, 0]}
+    with pytest.raises(SceneError, match="it has no tetrahedra"):
+        Simulation({"soft_bodies": {"a": {"box": [0.1] * 3, "regions": {"r": region}}}})
