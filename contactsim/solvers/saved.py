@@ -10,7 +10,7 @@ from contactsim.fem.tables import clustered
 from contactsim.numerics.archive import flatten, nest
 from contactsim.numerics.npz import read_arrays, write_arrays
 from contactsim.solvers.problem import Problem, make_sites
-from contactsim.solvers.validation import check_problem
+from contactsim.solvers.validation import check_problem, check_tetrahedra
 
 VERSION = 2
 
@@ -37,6 +37,7 @@ def _from_first(fields: dict[str, Any]) -> dict[str, Any]:
     """Version 1 has no pressure, errors or sites, and an element is a Neo-Hookean tetrahedron."""
     given = (fields[f"elements.{name}"] for name in ("nodes", "gradient", "volume", "material"))
     nodes, gradient, volume, material = given
+    check_tetrahedra(nodes, len(fields["velocity"]), len(material))
     elements = clustered(
         len(fields["velocity"]), nodes, gradient.reshape(-1, 4, 3), volume, material
     )

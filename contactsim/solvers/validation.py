@@ -39,6 +39,13 @@ def check_problem(problem: Problem) -> None:
     _check_elements(problem.elements, n, problem.soft_start[0])
 
 
+def check_tetrahedra(nodes: Array, n: int, count: int) -> None:
+    """Each has four different nodes, among n."""
+    _require(nodes.shape == (count, 4), "elements.nodes")
+    _indices("elements.nodes", nodes.ravel(), 4 * count, n)
+    _require(np.diff(np.sort(nodes)).all(), "elements.nodes")
+
+
 def _check_elements(elements: Elements, n: int, first_soft: int) -> None:
     count, corners, modes = len(elements.volume), len(elements.nodes), elements.modes
     _numbers(elements, (count,), "volume")

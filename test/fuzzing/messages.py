@@ -17,8 +17,10 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from contactsim import SceneError
 from contactsim.live.options import Options
-from contactsim.ros.node import SimulationNode, _with_parameters
+from contactsim.ros.node import SimulationNode
 from contactsim.ros.outputs import stamp_at
+from contactsim.ros.parameters import with_parameters
+from contactsim.ros.polling import PollingNode
 from fuzzing import mutators
 from fuzzing.files import SCENE, good_scene
 
@@ -40,10 +42,10 @@ def ros():
 
 @contextlib.contextmanager
 def _node(**parameters):
-    overrides = [Parameter(name, value=value) for name, value in parameters.items()]
-    node = rclpy.create_node("fuzzed", parameter_overrides=overrides)
+    node = PollingNode("fuzzed", None)
+    node._parameter_overrides |= {k: Parameter(k, value=v) for k, v in parameters.items()}
     try:
-        options = _with_parameters(node, Options(str(SCENE), mode="fast"))
+        options = with_parameters(node, Options(str(SCENE), mode="fast"))
         with contextlib.closing(SimulationNode(node, options)) as simulation:
             yield simulation
     finally:
