@@ -97,11 +97,6 @@ MACROS = doubling(
     f'<xacro:macro name="m0">{link("a")}</xacro:macro>',
     '<xacro:macro name="m{this}"><xacro:m{last}/><xacro:m{last}/></xacro:macro>',
 )
-TEXTS = doubling(
-    '<xacro:property name="p0" value="ha"/>',
-    '<xacro:property name="p{this}" value="${{p{last}}}${{p{last}}}"/>',
-    40,
-)
 SELF = '<xacro:macro name="m"><xacro:m/></xacro:macro><xacro:m/>'
 
 QUICK = {
@@ -148,7 +143,7 @@ SLOW = {
     "elements": (file("a.urdf", lambda: "<r>" + "<a/>" * 4 * 10**6), limits.XML_ELEMENTS),
     "macros": (file("a.xacro", XACRO.format(MACROS + "<xacro:m30/>")), limits.PARSER_SECONDS),
     "power": (file("a.xacro", XACRO.format("${9**9**9}")), limits.PARSER_SECONDS),
-    "texts": (file("a.xacro", XACRO.format(TEXTS + "${p40}")), limits.PARSER_BYTES),
+    "text": (file("a.xacro", XACRO.format("${'x' * 4 * 10**9}")), limits.PARSER_BYTES),
     "STL": (file("a.stl", lambda: stl_of(3_999_000)), limits.TRIANGLES),
     "OBJ": (file("a.obj", lambda: "f 1 2 3\n" * 24 * 10**6), limits.TRIANGLES),
     "instances": (file("a.dae", instances), limits.PARSER_SECONDS),

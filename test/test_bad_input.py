@@ -4,16 +4,19 @@ import random
 
 import numpy as np
 import pytest
+import scipy.sparse
 import trimesh
 from fuzzing import calls, files, mutators
 from fuzzing.cases import run_case
 from pytest import approx
 from scenes import DATA
-from urdfs import link, load, write
+from urdfs import joint, link, load, write
 
 from contactsim import SceneError, Simulation
 from contactsim.recording.reader import read_recording
 from contactsim.scene.surfaces import read_triangles
+from contactsim.solvers.matrices import contact_problem
+from contactsim.solvers.validation import check_problem
 from contactsim.sweep.output import open_journal
 
 BRICK = trimesh.creation.box([0.06, 0.04, 0.02])
@@ -106,3 +109,21 @@ def test_region_may_be_a_sheet():
     region = {"box": [1, 1e-30, 1], "position": [0, 0.5, 0]}
     with pytest.raises(SceneError, match="it has no tetrahedra"):
         Simulation({"soft_bodies": {"a": {"box": [0.1] * 3, "regions": {"r": region}}}})
+
+
+def test_tiny_axis_and_flattened_mesh(tmp_path):
+    sheet = f'<mesh filename="{DATA}/brick_mm.stl" scale="0.001 0 0.001"/>'
+    hinge = joint("j", "revolute", "a", "b", axis="0 1e-200 0")
+    _, robot = load(write(tmp_path, link("a"), link("b", shape=sheet), hinge))
+    assert robot.jacobian("b", ["j"])[3:, 0] == approx([0, 1, 0])
+
+
+def test_contact_that_moves_nothing_still_has_a_block():
+    rows = np.vstack([np.zeros((3, 3)), np.arange(9).reshape(3, 3), np.zeros((3, 3))])
+    mass, jacobian = scipy.sparse.identity(3), scipy.sparse.csr_array(rows)
+    problem = contact_problem(mass, np.zeros(3), jacobian, np.zeros(9), np.ones(3))
+    check_problem(problem)
+    assert np.hstack(problem.transpose.value) == approx(rows.T)
+    problem.jacobian.start[3] = problem.transpose.start[1] = 2
+    with pytest.raises(ValueError, match=r"jacobian\.start"):
+        check_problem(problem)

@@ -61,7 +61,7 @@ def read_pieces(path: Path, scale: tuple[float, ...], most: int) -> list[Array]:
         _log.warning(
             "%s is too intricate: hollows up to %.1f mm deep are filled", path.name, 1e3 * error
         )
-    return [piece * np.sign(scale) for piece in pieces]
+    return [piece * np.copysign(1.0, scale) for piece in pieces]
 
 
 def read_surface(path: Path, scale: tuple[float, ...]) -> Surface:

@@ -101,6 +101,7 @@ def _joint(name: str, element: ET.Element, links: Mapping[str, Link]) -> Joint:
     axis = np.array(vector(element.find("axis"), "xyz", "1 0 0"))
     if not axis.any():
         raise SceneError("its axis is zero")
+    axis /= np.abs(axis).max()  # the square of a tiny one is zero
     limit, dynamics, mimic = (element.find(tag) for tag in ("limit", "dynamics", "mimic"))
     lower, upper = -math.inf, math.inf
     if kind != "continuous":

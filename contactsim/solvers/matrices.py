@@ -21,6 +21,7 @@ def contact_problem(
     n = (len(momentum) + padding) // 3
     mass = scipy.sparse.block_diag([mass, scipy.sparse.identity(padding)])
     jacobian = scipy.sparse.hstack([jacobian, scipy.sparse.coo_array((3 * m, padding))])
+    jacobian = _with_no_empty_row(_in_blocks(jacobian))
     laws = make_laws(m)
     laws.kind[:], laws.friction[:], laws.bias[:] = CONTACT, friction, bias.reshape(m, 3)
     return Problem(
@@ -31,8 +32,8 @@ def contact_problem(
         position=np.zeros((n, 3)),
         soft_start=np.array([n]),
         used=np.array([m]),
-        jacobian=_in_blocks(jacobian),
-        transpose=_in_blocks(jacobian.T),
+        jacobian=jacobian,
+        transpose=_transposed(jacobian, n),
         laws=laws,
         velocity=np.zeros((n, 3)),
         impulse=np.zeros((m, 3)),
@@ -50,6 +51,21 @@ def _in_blocks(matrix: Any) -> BlockMatrix:
     blocks = scipy.sparse.csr_array(matrix).tobsr((3, 3))
     blocks.sort_indices()
     return BlockMatrix(blocks.indptr.astype(int), blocks.indices.astype(int), blocks.data + 0.0)
+
+
+def _with_no_empty_row(matrix: BlockMatrix) -> BlockMatrix:
+    """Kernels read each row's first block, so a contact that moves nothing gets one of zeros."""
+    sizes = np.diff(matrix.start)
+    places = matrix.start[:-1][sizes == 0]
+    column, value = (np.insert(array, places, 0, axis=0) for array in matrix[1:])
+    return BlockMatrix(np.append(0, np.cumsum(sizes.clip(1))), column, value)
+
+
+def _transposed(matrix: BlockMatrix, columns: int) -> BlockMatrix:
+    order = np.argsort(matrix.column, kind="stable")
+    rows = np.repeat(np.arange(len(matrix.start) - 1), np.diff(matrix.start))
+    start = np.searchsorted(matrix.column[order], np.arange(columns + 1))
+    return BlockMatrix(start, rows[order], matrix.value[order].transpose(0, 2, 1).copy())
 
 
 def _groups(mass: BlockMatrix) -> Array:

@@ -35,6 +35,7 @@ def check_problem(problem: Problem) -> None:
     _require(_are_mirrored(mass, mass) and (mass[0] == mass[1]).sum() == n, "mass")
     _require((np.diff(mass[0] * n + mass[1]) > 0).all(), "mass")
     rows = _entries("jacobian", problem.jacobian, capacity, used, n)
+    _require(np.diff(problem.jacobian.start[: used + 1]).all(), "jacobian.start")
     _require(_are_mirrored(rows, _entries("transpose", problem.transpose, n, n, used)), "transpose")
     _check_elements(problem.elements, n, problem.soft_start[0])
 

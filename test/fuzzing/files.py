@@ -127,7 +127,7 @@ def fclib(rng, folder):
         with h5py.File(path, "w") as file:
             for name, array in mutators.arrays(rng, fields).items():
                 file[name] = array.astype("S") if array.dtype.kind == "U" else array
-    solve_file(path, "newton:max_iterations=3", "cpu")
+    solve_file(path, f"{rng.choice(methods)}:max_iterations=3", "cpu")
 
 
 def recording(rng, folder):
