@@ -162,7 +162,7 @@ def check_read_only(user: User) -> None:
 
 def check_colcon(user: User, source: Path) -> None:
     user.run("pip", "uninstall", "--yes", "contactsim")
-    user.install("colcon-ros", "colcon-bash", "setuptools<80")  # later ones cannot link an install
+    user.install("colcon-ros", "colcon-bash")
     for name, options in (("copied", []), ("linked", ["--symlink-install"])):
         workspace = user.home / name
         shutil.copytree(source, workspace / "src" / "contactsim")

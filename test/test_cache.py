@@ -201,6 +201,7 @@ def test_an_edit_to_a_kernel_outside_the_package_is_noticed(tmp_path, monkeypatc
 
 
 def test_bounds_checks_reach_callees_whatever_is_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_BOUNDSCHECK", raising=False)
     out = np.zeros(1)
     users_kernel(tmp_path / "picking.py", 0, monkeypatch)(np.arange(9.0)[:3], 5, out)
     assert out[0] == 5
