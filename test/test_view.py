@@ -102,7 +102,8 @@ def test_page_shows_the_scene_and_drives_it():
         press("Step")
         wait_for(lambda: loop.steps == steps + 1)
         press("Reset")
-        wait_for(lambda: loop.sim.time == 0)
+        wait_for(lambda: loop.steps == steps + 2)  # counted once all is restored
+        assert loop.sim.time == 0
         assert loop.paused and arm.link_pose("grasp_point").position == approx(start)
         assert len(pixels(page, (0.6, 0, 0), (1, 0.45, 0.3))) > 300  # the tomato
 
