@@ -1,11 +1,13 @@
 """The public object."""
 
-import copy
 import functools
 import itertools
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,12 +22,15 @@ from contactsim.handles.robot import Robot
 from contactsim.handles.soft_body import SoftBody
 from contactsim.model.build import build_model, rebuild_model
 from contactsim.numerics.compiler import Array
+from contactsim.numerics.memory import prefixed, under
 from contactsim.scene.load import LoadedScene, Source, load_scene
 from contactsim.scene.schema import Scene
 from contactsim.script import Script
 from contactsim.sensors.build import build_sensors
 from contactsim.sensors.contacts import Contacts, Wrench, contact_wrench, penetration
 from contactsim.sensors.tactile import TactileSensor
+from contactsim.snapshots.files import read_snapshot, write_snapshot
+from contactsim.solvers.saved import save_problem
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Stats:
     penetration: float  # m, the deepest overlap at its start
     times: dict[str, float]  # s of wall time, by stage
     out_of_time: bool = False  # whether it was the time budget that kept it from converging
+    unconverged_steps: int = 0  # since time zero
 
 
 class Simulation:
@@ -64,7 +70,8 @@ class Simulation:
         self.tactile_sensors = {n: s for n, s in self.sensors.items() if type(s) is TactileSensor}
         self.script_duration = self.script.steps * self.timestep
         self._delayed = [robot for robot in self.robots.values() if robot.transmission]
-        self._imperfect = [s for s in self.sensors.values() if s.memory.imperfections]
+        self._lines = {name: r.transmission for name, r in self.robots.items() if r.transmission}
+        self._imperfect = [s for s in self.sensors.values() if s.imperfections]
         self._start = self.snapshot()
 
     @property
@@ -96,9 +103,9 @@ class Simulation:
     def stats(self) -> Stats:
         spans = (end - start for start, end in itertools.pairwise(self.engine.clock))
         times = dict(zip(STAGES, spans, strict=True))
-        return Stats(
-            *self.engine.report, penetration(self.engine.state), times, self.engine.out_of_time
-        )
+        engine = self.engine
+        depth = penetration(engine.state)
+        return Stats(*engine.report, depth, times, engine.out_of_time, engine.unconverged)
 
     def contact_wrench(self, name: str, against: str | None = None) -> Wrench:
         """What `against`, or else everything, exerted on `name` in the last step.
@@ -141,18 +148,43 @@ class Simulation:
         self._change(replace(self._loaded, scene=self.scene).without(name))
 
     def snapshot(self) -> Snapshot:
-        memories = {name: sensor.memory for name, sensor in self.sensors.items()}
-        lines = {robot.name: robot.transmission for robot in self._delayed}
-        return replace(self.engine.snapshot(), devices=copy.deepcopy((memories, lines)))
+        saved = self.engine.snapshot()
+        for name, sensor in self.sensors.items():
+            saved.memory.update(prefixed(f"sensors.{_quoted(name)}", sensor.remember()))
+        for name, line in self._lines.items():
+            saved.memory.update(prefixed(f"commands.{_quoted(name)}", line.remember()))
+        return saved
 
     def restore(self, snapshot: Snapshot) -> None:
         self.engine.restore(snapshot)
-        memories, lines = copy.deepcopy(snapshot.devices)
         for name, sensor in self.sensors.items():
-            sensor.memory = memories.get(name, sensor.memory)
-        for robot in self._delayed:
-            robot.transmission = lines.get(robot.name, robot.transmission)
+            if memory := under(f"sensors.{_quoted(name)}", snapshot.memory):
+                sensor.recall(memory)
+        for name, line in self._lines.items():
+            if memory := under(f"commands.{_quoted(name)}", snapshot.memory):
+                line.recall(memory, len(self.engine.state.commands))
         self._list_objects()
+
+    def save_snapshot(self, path: str | os.PathLike[str]) -> None:
+        """Write the present to a file, for `load_snapshot` in a simulation of the same scene."""
+        write_snapshot(self.snapshot(), self.engine.first_model, Path(path).expanduser())
+
+    def load_snapshot(self, path: str | os.PathLike[str]) -> None:
+        """Restore what `save_snapshot` wrote. If that cannot be done, nothing changes."""
+        saved = read_snapshot(Path(path).expanduser(), self.engine.first_model, self._loaded)
+        present = self.snapshot()
+        try:
+            with within(f"{path}: cannot be restored"):
+                self.restore(saved)
+        except SceneError:
+            self.restore(present)
+            raise
+
+    def save_problem(self, path: str | os.PathLike[str]) -> None:
+        """Write the last step that failed or did not converge, for `contactsim solve`."""
+        if self.engine.trouble is None:
+            raise SceneError("there is no step whose solve failed or did not converge")
+        save_problem(self.engine.trouble, Path(path).expanduser(), self.scene.solver.as_text)
 
     def reset(self) -> None:
         """Go back to time zero, with its commands and its objects."""
@@ -186,3 +218,8 @@ class Simulation:
         return origin_of(
             self.engine.model.parts[self.part_name(name)], self.engine.state.before.frames
         )
+
+
+def _quoted(name: str) -> str:
+    """As a part of an array's name, which is a file's in the archive."""
+    return quote(name, safe="").replace(".", "%2E")

@@ -9,7 +9,7 @@ import pytest
 import scenes
 from pytest import approx
 
-from contactsim import SceneError, Simulation, SimulationError
+from contactsim import SceneError, Simulation
 
 
 def everything(sim):
@@ -117,22 +117,6 @@ def test_bad_command_changes_nothing(bad):
 def test_unknown_name_lists_the_valid_ones(ask, valid):
     with pytest.raises(SceneError, match=f"unknown .*'x'.*{valid}"):
         ask(Simulation(scenes.pinch()))
-
-
-def test_stats_own_up_to_a_solve_that_was_cut_short():
-    sim = Simulation({**scenes.heavy_stack(), "solver": {"max_iterations": 1}})
-    sim.step()
-    assert (sim.stats.iterations, sim.stats.converged) == (1, False)
-    assert sim.stats.residual > 1e-6
-    assert {"collision", "solve"} <= sim.stats.times.keys()
-
-
-def test_step_without_a_finite_answer_leaves_the_state():
-    sim = Simulation({"bodies": {"top": {"box": [1, 2, 3]}}})
-    sim.bodies["top"].angular_velocity = [1e200, 1e200, 0]
-    with pytest.raises(SimulationError):
-        sim.step()
-    assert (sim.time, *sim.bodies["top"].quaternion) == (0, 0, 0, 0, 1)
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from contactsim import Simulation
 from contactsim.ros.outputs import LATCHED
+from contactsim.solvers.saved import load_problem
 
 pytestmark = pytest.mark.usefixtures("compiled")
 SPINNER = scenes.DATA / "continuous_turns.urdf"
@@ -109,6 +110,25 @@ def test_overruns_and_the_watchdog_are_in_the_diagnostics(tmp_path):
         values = {each.key: float(each.value) for each in status.values}
         assert status.level == DiagnosticStatus.WARN and values["overruns"] == values["ticks"] > 0
         assert values["real_time_factor"] > 0 and values["step_time_p50"] <= values["step_time_p99"]
+
+
+def test_node_tells_of_steps_that_do_not_converge_and_pauses_at_one_that_fails(tmp_path):
+    scene = scenes.heavy_stack() | {"solver": {"max_iterations": 1, "tolerance": 1e-30}}
+    scene["bodies"]["speck"] = {"sphere": 1e-3, "position": [5, 0, 1]}
+    (tmp_path / "scene.yaml").write_text(json.dumps(scene))
+    problem = tmp_path / "step.npz"
+    with running([*NODE, tmp_path / "scene.yaml", "--save-problem", problem], tmp_path) as peer:
+        reports, shove = peer.listen(DiagnosticArray, "diagnostics"), WrenchStamped()
+        peer.wait_for(lambda: "unconverged" in reports[-1].status[0].message)
+        assert abs(load_problem(problem).momentum).max() < 1e6
+        shove.wrench.force.z = 1e12
+        peer.publisher(WrenchStamped, "applied_wrenches/speck").publish(shove)
+        peer.wait_for(lambda: reports[-1].status[0].level == DiagnosticStatus.ERROR)
+        assert "no finite solution" in reports[-1].status[0].message
+        assert abs(load_problem(problem).momentum).max() > 1e6
+        peer.wait_for_log("paused: the step from")
+        peer.call("reset")
+        peer.call("step")
 
 
 def test_displays_and_a_slow_sensor(tmp_path):

@@ -19,7 +19,6 @@ from contactsim.scene.load import Source, load_scene
 from contactsim.scene.schema import Scene
 from contactsim.sensors.contacts import Wrench
 from contactsim.simulation import Simulation
-from contactsim.solvers.stopping import default_settings
 from contactsim.worlds.member import Blueprint
 from contactsim.worlds.worlds import Worlds
 
@@ -81,7 +80,9 @@ class Batch(Adjustable):
                 indices, failed = np.setdiff1d(indices, stopped), np.union1d(failed, stopped)
             count -= stride
         if len(failed):
-            raise SimulationError(f"a step has no finite solution in the worlds {failed}")
+            raise SimulationError(
+                f"a step has no finite solution, or too many contacts, in the worlds {failed}"
+            )
 
     def reset(self, worlds: Which = None) -> None:
         """Go back to time zero, with its commands. Friction, mass and stiffness stay as set."""
@@ -128,7 +129,7 @@ class Batch(Adjustable):
 
 def blueprint_of(sim: Simulation) -> Blueprint:
     model, solver = sim.engine.model, sim.scene.solver
-    settings = default_settings(sim.engine.problem, solver.tolerance, solver.iteration_limit)
+    settings = solver.settings_for(sim.engine.problem)
     tables = model.mechanism, model.elements, model.soft_start, model.geometry
     return Blueprint(make_skeleton(model.robots.pinocchio), *tables, model.start, settings)
 

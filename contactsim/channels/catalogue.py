@@ -50,7 +50,7 @@ class Catalogue:
         """Due whenever the simulation has changed."""
         self._values, self._sums, self.silent = {}, None, set()
         for channel, sensor in self._sensors.items():
-            if imperfections := sensor.memory.imperfections:
+            if imperfections := sensor.imperfections:
                 if imperfections.count == self._samples[channel]:
                     self.silent.add(channel)
                 self._samples[channel] = imperfections.count

@@ -30,6 +30,10 @@ View = Annotated[
     bool, typer.Option("--view", help="Serve a live view to a browser on this machine.")
 ]
 Record = Annotated[str, typer.Option(help="Write a rosbag2 to this new folder.", metavar="FOLDER")]
+SaveProblem = Annotated[
+    str,
+    typer.Option(help="Write a step that fails or does not converge to it.", metavar="FILE.npz"),
+]
 Port = Annotated[int, typer.Option(help="Of the view. If it is taken, the next free one is used.")]
 _FOR_EVER = 1e9  # s
 
@@ -82,6 +86,7 @@ def node(
     ] = "",
     joy_mapping: Annotated[str, typer.Option(help="A file like config/teleop/joy.yaml.")] = "",
     method: Method = "",
+    save_problem: SaveProblem = "",
 ) -> None:
     """Run a scene as a ROS 2 node. Anything from --ros-args on goes to ROS."""
     given = {**locals(), "device": device or ""}
@@ -109,13 +114,14 @@ def run(
         ),
     ] = "",
     method: Method = "",
+    save_problem: SaveProblem = "",
 ) -> None:
     """Simulate a scene without ROS, and print where things end up."""
     from contactsim.cli.run import run_scene
 
     if duration is None and view:
         duration = _FOR_EVER
-    run_scene(scene, duration, device, view, view_port, record, vtk, method)
+    run_scene(scene, duration, device, view, view_port, record, vtk, method, save_problem)
 
 
 @app.command()
@@ -201,8 +207,8 @@ def sweep(
 def solve(
     file: Annotated[Path, typer.Argument(help="A saved problem (.npz), or one of FCLIB (.hdf5).")],
     method: Annotated[
-        str, typer.Option(help="As for run; newton:tolerance=1e-10 asks for more.")
-    ] = "newton",
+        str, typer.Option(help="As for run. By default, the one that the file names, or newton.")
+    ] = "",
     device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
 ) -> None:
     """Solve one step's problem. Exits with 1 if it does not converge."""

@@ -25,6 +25,7 @@ def run_scene(
     record: str = "",
     vtk: str = "",
     method: str = "",
+    save_problem: str = "",
 ) -> None:
     """With a view, in real time. Ctrl-C and SIGTERM end it early."""
     check_duration(duration)
@@ -36,6 +37,7 @@ def run_scene(
         view_port=view_port,
         record=record,
         method=method,
+        save_problem=save_problem,
     )
     loop, console = Loop(load_scene(scene), options), Console(stderr=True)
     steps = count_steps(loop.sim, duration)

@@ -1,5 +1,6 @@
 """`contactsim solve`."""
 
+import math
 import os
 import time
 from pathlib import Path
@@ -7,21 +8,23 @@ from pathlib import Path
 import h5py
 
 from contactsim.devices import check_device, check_method, make_solver
+from contactsim.dynamics.review import IS_FINITE
 from contactsim.errors import SceneError, within
 from contactsim.scene.load import choose_method
 from contactsim.scene.solver import Solver
 from contactsim.solvers.fclib import TARGET, read_fclib
 from contactsim.solvers.matrices import has_dense_groups
 from contactsim.solvers.problem import Report
-from contactsim.solvers.saved import load_problem
-from contactsim.solvers.stopping import Settings, default_settings
+from contactsim.solvers.saved import load_problem, saved_method
+from contactsim.solvers.stopping import Settings
 
 
 def solve_file(path: Path, method: str, device: str) -> bool:
     """Returns whether it converged."""
-    chosen = choose_method(Solver(), method)
     check_device(device)
     fclib = read_fclib(path) if os.access(path, os.R_OK) and h5py.is_hdf5(path) else None
+    method = method or ("newton" if fclib else saved_method(path))
+    chosen = choose_method(Solver(), method)
     problem, seconds = fclib.problem if fclib else load_problem(path), 0.0
     with within(path):
         check_method(chosen.method, device, problem.elements, len(problem.velocity))
@@ -41,8 +44,10 @@ def solve_file(path: Path, method: str, device: str) -> bool:
         report = fclib.solve(solve, chosen.tolerance or TARGET, chosen.iteration_limit)
         error = f"FCLIB's relative error {report.residual:.2e}"
     else:
-        report = solve(default_settings(problem, chosen.tolerance, chosen.iteration_limit))
+        report = solve(chosen.settings_for(problem))
         error = f"residual {report.residual:.2e} m/s"
     verdict = "converged" if report.converged else "did not converge"
+    if not (math.isfinite(report.residual) and IS_FINITE.bind(problem)()):
+        verdict = "found no finite solution"
     print(f"{method} {verdict}: {error}, {report.iterations} iterations, {1e3 * seconds:.2f} ms")
-    return report.converged
+    return verdict == "converged"

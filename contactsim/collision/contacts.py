@@ -11,6 +11,7 @@ from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
 
 TOUCHING = 1e-6
 """m: a smaller gap is none. Taken literally, it would put a whole grip on one corner of a patch."""
+MOST_CONTACTS = 200_000  # in one step
 _SEAM = 1e-3  # m that a radian between normals counts as, where pieces share a point
 
 CONTACT_POINT = np.dtype(
@@ -29,6 +30,7 @@ CONTACT_POINT = np.dtype(
         # The rest is inherited, and then updated by the step.
         ("impulse", float, 3),  # N s, on A, in world axes
         ("rebound", float),  # m/s, the parting speed owed to an impact
+        ("work", float),  # J, done in the step; known only where there is restitution
         ("slip", float),  # m, slid while loaded
         ("sliding", float),  # m/s, in the step, if loaded
         ("sticking", bool),

@@ -2,7 +2,14 @@
 
 from contactsim.collision.bounds import bound, bound_soft, bounds_meet, is_beside
 from contactsim.collision.broad import build_tree, find_neighbours
-from contactsim.collision.contacts import ContactList, Pair, append, inherit, may_close
+from contactsim.collision.contacts import (
+    MOST_CONTACTS,
+    ContactList,
+    Pair,
+    append,
+    inherit,
+    may_close,
+)
 from contactsim.collision.distance import contact_plane, separation
 from contactsim.collision.geometry import Bench, Geometry, Scratch, bench_of
 from contactsim.collision.patch import find_patch
@@ -38,7 +45,7 @@ def collision_detection(
         out.used[0] = 0
         build_tree(shapes, tree)
     for i in range(len(shapes)):
-        if i >= len(scratch.refitted) and lane() > 0:
+        if i >= len(scratch.refitted) and (lane() > 0 or out.used[0] > MOST_CONTACTS):
             break  # all lanes work on a soft body's pairs, and the first alone on the rest
         count = find_neighbours(shapes, tree, i) if lane() == 0 else 0
         count = int(largest(1.0 * count)) if shapes[i].kind == SOFT else count

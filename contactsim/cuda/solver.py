@@ -7,6 +7,7 @@ import numpy as np
 
 from contactsim.cuda.launch import Launcher
 from contactsim.cuda.memory import Mirror
+from contactsim.numerics.memory import Memory, refill
 from contactsim.numerics.packing import arrays_of, pack
 from contactsim.solvers.method import Method, Options
 from contactsim.solvers.problem import Problem, Report
@@ -58,9 +59,9 @@ class CudaSolver:
         self._solves.launch()
         return self._solves.download()[0]
 
-    def remember(self) -> object:
+    def remember(self) -> Memory:
         """The notes alone: all else is set up anew in each solve."""
-        return self._solves.notes[0].copy()
+        return {"notes": self._solves.notes[0].copy()}
 
-    def recall(self, memory: Any) -> None:
-        self._solves.notes[0][:] = memory
+    def recall(self, memory: Memory) -> None:
+        refill({"notes": self._solves.notes[0]}, memory)

@@ -81,7 +81,7 @@ def problem_assembly(
     fall = Vec3(*mechanism.gravity) * mechanism.timestep
     if lane() == 0:
         add_robots(mechanism, state, terms, midpoint, problem.mass, momentum)
-        _add_rows(mechanism, state, motion, shapes, contacts, problem)
+        _add_rows(mechanism, state, motion, shapes, contacts, not midpoint.straight[0], problem)
     for i in range(lane(), len(mechanism.bodies), lanes()):
         body, frame = mechanism.bodies[i], motion.frames[len(terms.placements) + i]
         add_body(body, frame, mechanism.timestep, fall, state.velocity, problem.mass, momentum)
@@ -104,6 +104,7 @@ def _add_rows(
     motion: Motion,
     shapes: Array,
     contacts: ContactList,
+    curved: bool,
     problem: Problem,
 ) -> None:
     """For one lane: each row of J begins where the last one ends."""
@@ -113,7 +114,7 @@ def _add_rows(
     add_pin_rows(mechanism, state.nodes, motion, jacobian, laws)
     for i in range(contacts.used[0]):
         contact, row = contacts.items[i], first + i
-        add_contact_row(contact, shapes, mechanism, motion.axes, row, jacobian, laws)
+        add_contact_row(contact, shapes, mechanism, motion.axes, curved, row, jacobian, laws)
         add_site(contact, row, problem.sites)
         store(problem.impulse, row, contact_axes(contact) @ vec(contact.impulse))
     problem.used[0] = first + contacts.used[0]

@@ -2,11 +2,13 @@
 
 import math
 
-from contactsim.collision.contacts import TOUCHING, pair_key
+from contactsim.collision.contacts import TOUCHING, ContactList, pair_key
 from contactsim.collision.shapes import SOFT, acceleration_at, velocity_at
 from contactsim.dynamics.chains import add_chain
 from contactsim.dynamics.tables import Mechanism
+from contactsim.dynamics.terms import UNRESOLVED
 from contactsim.numerics.compiler import Array, Record, inlined
+from contactsim.numerics.lanes import lane, lanes, total
 from contactsim.numerics.small import (
     ZERO,
     Mat3,
@@ -14,6 +16,8 @@ from contactsim.numerics.small import (
     axes_around,
     combine,
     cross,
+    dot,
+    load,
     mat,
     norm,
     put,
@@ -22,7 +26,7 @@ from contactsim.numerics.small import (
     vec,
 )
 from contactsim.numerics.sparse import BlockMatrix
-from contactsim.solvers.problem import CONTACT, Laws, Sites
+from contactsim.solvers.problem import CONTACT, Laws, Problem, Sites
 
 _CARRIED = 0.1  # the most relative speed, as a share of the speed, at which two sides move as one
 
@@ -39,6 +43,7 @@ def add_contact_row(
     shapes: Array,
     mechanism: Mechanism,
     axes: Array,
+    curved: bool,
     row: int,
     jacobian: BlockMatrix,
     laws: Laws,
@@ -63,10 +68,24 @@ def add_contact_row(
     bias = -contact.rebound if contact.rebound > 0.0 else gap / mechanism.timestep
     laws.kind[row], laws.friction[row] = CONTACT, friction if friction < math.inf else 1.0
     first_body = len(mechanism.last_slot) - len(mechanism.bodies)
-    put(contact.curvature, _curvature(contact, a, b, first_body, mechanism.timestep))
+    curvature = _curvature(contact, a, b, first_body, mechanism.timestep) if curved else ZERO
+    put(contact.curvature, curvature)
     store(laws.bias, row, Vec3(bias, 0.0, 0.0) + basis @ vec(contact.curvature))
     store(laws.compliance, row, ZERO)
     store(laws.error, row, Vec3(min(contact.gap + TOUCHING, 0.0), 0.0, 0.0))
+
+
+@inlined
+def curvature_work(contacts: ContactList, problem: Problem) -> float:
+    """J: what the solved step's impulses put in because of `_curvature`."""
+    work, first = 0.0, problem.used[0] - contacts.used[0]
+    for i in range(lane(), contacts.used[0], lanes()):
+        curvature = vec(contacts.items[i].curvature)
+        if dot(curvature, curvature) > 0.0:
+            work -= dot(
+                load(problem.impulse, first + i), contact_axes(contacts.items[i]) @ curvature
+            )
+    return total(work)
 
 
 @inlined
@@ -92,7 +111,7 @@ def _curvature(contact: Record, a: Record, b: Record, first_body: int, h: float)
     if sliding >= _CARRIED * speed or b.kind == SOFT:
         return ZERO
     a_is_link, b_is_link = 0 < a.frame < first_body, 0 < b.frame < first_body
-    if not (a_is_link or b_is_link):
+    if not (a_is_link or b_is_link) or h * max(norm(vec(a.spin)), norm(vec(b.spin))) > UNRESOLVED:
         return ZERO
     if a.kind == SOFT:
         return acceleration_at(b, point) * (-0.5 * h)

@@ -5,17 +5,20 @@ at their mean. They are quadratic, c(v), and c(v + Δ/2) = c(v) + c'(v) Δ/2 to 
 at the old velocity instead, they would feed energy into every swinging or tumbling thing.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from contactsim.dynamics.tables import Mechanism, RobotTerms, State
-from contactsim.numerics.compiler import Array, Record, inlined
+from contactsim.dynamics.terms import UNRESOLVED, of_dof, robot_mass, turn_of, weight_on
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import (
     ONES,
     Vec3,
     cross,
     diagonal,
+    dot,
     inverse,
     load,
     mat,
@@ -26,15 +29,23 @@ from contactsim.numerics.small import (
 )
 from contactsim.numerics.sparse import BlockMatrix
 
+_MOST_CHANGE = 0.05  # rad or m: of h Δ
+_MOST_GAIN = 1.1  # of kinetic energy from these forces, which the change of M then takes back
+
 
 class Midpoint(NamedTuple):
+    """What the stages of one step tell each other of the robots' motion through it."""
+
     bias: Array  # (dofs,), N or N m: the robots' bias forces at the mean velocity
     system: Array  # (d, d + 1), scratch for the largest tree
+    allowances: Array  # (trees,), J: the most energy that each may end the step with
+    straight: Array  # (1,), whether this attempt at the step has contacts ignore the links' arcs
 
 
 def make_midpoint(mechanism: Mechanism) -> Midpoint:
     largest = mechanism.trees["dofs"].max(initial=0)
-    return Midpoint(np.zeros(len(mechanism.slot)), np.zeros((largest, largest + 1)))
+    bias, system = np.zeros(len(mechanism.slot)), np.zeros((largest, largest + 1))
+    return Midpoint(bias, system, np.zeros(len(mechanism.trees)), np.zeros(1, bool))
 
 
 @inlined
@@ -49,15 +60,16 @@ def add_robots(
     """M v - h bias, and then joint damping d and springs k, implicitly: M += h d + h² k."""
     h, slot = mechanism.timestep, mechanism.slot
     for t in range(len(mechanism.trees)):
-        first, dofs = mechanism.trees[t].first_dof, mechanism.trees[t].dofs
-        _find_midpoint_bias(h, first, dofs, terms, state.reaction, midpoint)
+        tree = mechanism.trees[t]
+        first, dofs = tree.first_dof, tree.dofs
+        plausible = _find_midpoint_bias(tree, mechanism, state, terms, midpoint)
+        if not plausible or turn_of(tree, mechanism, terms, state.velocity) > UNRESOLVED:
+            _limit_bias(h, tree, terms, midpoint)
         for i in range(first, first + dofs):
-            value = -h * midpoint.bias[i]
             for j in range(first, first + dofs):
                 entry = mass.start[slot[i] // 3] + (j - first) // 3
                 mass.value[entry, slot[i] % 3, slot[j] % 3] = robot_mass(terms, i, j)
-                value += robot_mass(terms, i, j) * terms.velocity[j]
-            momentum[slot[i] // 3, slot[i] % 3] = value
+            momentum[slot[i] // 3, slot[i] % 3] = _momentum(i, tree, terms) - h * midpoint.bias[i]
     for j in range(len(mechanism.joints)):
         joint = mechanism.joints[j]
         block, k = slot[joint.dof] // 3, slot[joint.dof] % 3
@@ -67,31 +79,74 @@ def add_robots(
 
 
 @inlined
-def robot_mass(terms: RobotTerms, i: int, j: int) -> float:
-    return terms.mass[max(i, j), min(i, j)]
-
-
-@inlined
 def _find_midpoint_bias(
-    h: float, first: int, n: int, terms: RobotTerms, reaction: Array, midpoint: Midpoint
-) -> None:
-    """Predict Δ from (M + h c'/2) Δ = reaction - h bias, with the last step's reaction."""
-    a = midpoint.system
+    tree: Record, mechanism: Mechanism, state: State, terms: RobotTerms, midpoint: Midpoint
+) -> bool:
+    """Predict Δ from (M + h c'/2) Δ = reaction - h bias, with the last step's reaction.
+
+    Returns whether that is plausible. On a light link, a reaction that a heavy one took up can
+    predict any speed; the last step's own Δ is then used instead.
+    """
+    h, first, n, a = mechanism.timestep, tree.first_dof, tree.dofs, midpoint.system
     for i in range(n):
         for j in range(n):
             slope = terms.bias_slope[first + i, first + j]
             a[i, j] = robot_mass(terms, first + i, first + j) + 0.5 * h * slope
-        a[i, n] = reaction[first + i] - h * terms.bias[first + i]
-    for k in range(n):  # Gauss-Jordan; M dominates, so it needs no pivoting
+        a[i, n] = state.reaction[first + i] - h * terms.bias[first + i]
+    _eliminate(a, n)
+    plausible = True
+    for i in range(n):
+        plausible = plausible and h * abs(a[i, n]) < _MOST_CHANGE
+    for i in range(0 if plausible else n):
+        a[i, n] = of_dof(state.trend[0], mechanism, first + i)
+    for i in range(n):
+        bias = terms.bias[first + i]
+        for j in range(n):
+            bias += 0.5 * terms.bias_slope[first + i, first + j] * a[j, n]
+        midpoint.bias[first + i] = bias
+    return plausible
+
+
+@inlined
+def _limit_bias(h: float, tree: Record, terms: RobotTerms, midpoint: Midpoint) -> None:
+    """So that the velocity w which c alone leads to, M w = M v - h c, has about the energy of v."""
+    first, n, a, bias = tree.first_dof, tree.dofs, midpoint.system, midpoint.bias
+    before = after = 0.0
+    for i in range(n):
+        a[i, n] = -h * (bias[first + i] - weight_on(first + i, tree, terms))
+        for j in range(n):
+            a[i, j] = robot_mass(terms, first + i, first + j)
+        momentum = _momentum(first + i, tree, terms)
+        a[i, n], before = a[i, n] + momentum, before + momentum * terms.velocity[first + i]
+        bias[first + i] = a[i, n]  # M w, for now
+    _eliminate(a, n)
+    for i in range(n):
+        after += a[i, n] * bias[first + i]
+    share = min(math.sqrt(_MOST_GAIN * before / after), 1.0) if 0.0 < after < math.inf else 0.0
+    for i in range(first, first + n):
+        change = _momentum(i, tree, terms) - share * bias[i] if share > 0.0 else 0.0
+        bias[i] = weight_on(i, tree, terms) + change / h
+
+
+@inlined
+def _momentum(dof: int, tree: Record, terms: RobotTerms) -> float:
+    """A row of M v."""
+    momentum = 0.0
+    for other in range(tree.first_dof, tree.first_dof + tree.dofs):
+        momentum += robot_mass(terms, dof, other) * terms.velocity[other]
+    return momentum
+
+
+@compiled
+def _eliminate(a: Array, n: int) -> None:
+    """Gauss-Jordan, which leaves the solution in column n. M dominates, so it needs no pivoting."""
+    for k in range(n):
         for i in range(n):
             ratio = 0.0 if i == k else a[i, k] / a[k, k]
             for j in range(k, n + 1):
                 a[i, j] -= ratio * a[k, j]
     for i in range(n):
-        bias = terms.bias[first + i]
-        for j in range(n):
-            bias += 0.5 * terms.bias_slope[first + i, first + j] * a[j, n] / a[j, j]
-        midpoint.bias[first + i] = bias
+        a[i, n] /= a[i, i]
 
 
 @inlined
@@ -104,12 +159,18 @@ def add_body(
     mass: BlockMatrix,
     momentum: Array,
 ) -> None:
-    """A free body, with c(ω) = ω x I ω. `fall` is the velocity that gravity adds in a step."""
+    """A free body, with c(ω) = ω x I ω. `fall` is the velocity that gravity adds in a step.
+
+    c does no work, so the new spin is scaled to the old one's energy, however far it turns.
+    """
     rotation, spin = mat(frame.rotation), load(velocity, body.block + 1)
     inertia = rotation @ mat(body.inertia) @ transpose(rotation)
     slope = skew(spin) @ inertia - skew(inertia @ spin)
     change = inverse(inertia + slope * (0.5 * h)) @ (cross(spin, inertia @ spin) * -h)
+    before, after = dot(spin, inertia @ spin), dot(spin + change, inertia @ (spin + change))
+    if 0.0 < after < math.inf:
+        spin = (spin + change) * math.sqrt(before / after)
     store_mat(mass.value, mass.start[body.block], diagonal(ONES * body.mass))
     store_mat(mass.value, mass.start[body.block + 1], inertia)
     store(momentum, body.block, (load(velocity, body.block) + fall) * body.mass)
-    store(momentum, body.block + 1, inertia @ (spin + change))
+    store(momentum, body.block + 1, inertia @ spin)

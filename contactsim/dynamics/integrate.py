@@ -2,9 +2,12 @@
 
 from contactsim.collision.contacts import ContactList
 from contactsim.dynamics.contact_rows import contact_axes
-from contactsim.dynamics.inertia import Midpoint, robot_mass
+from contactsim.dynamics.energy import find_allowance
+from contactsim.dynamics.inertia import Midpoint
 from contactsim.dynamics.loads import spend_loads
+from contactsim.dynamics.rebounds import work_of
 from contactsim.dynamics.tables import Before, Mechanism, RobotTerms, State
+from contactsim.dynamics.terms import of_dof, robot_mass
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, total
 from contactsim.numerics.rotations import rotation_matrix, turn
@@ -18,6 +21,7 @@ _SLOWEST_BOUNCE = 0.01  # m/s, beside what gravity adds in two steps
 
 def integration(
     mechanism: Mechanism,
+    links: Array,
     terms: RobotTerms,
     midpoint: Midpoint,
     frames: Array,
@@ -35,7 +39,11 @@ def integration(
         for t in range(len(mechanism.trees)):
             tree = mechanism.trees[t]
             _find_reaction(tree, mechanism, terms, midpoint.bias, velocity, state.reaction)
-        state.contacts.used[0] = contacts.used[0]
+            midpoint.allowances[t] = find_allowance(
+                tree, mechanism, links, terms, state, velocity, correction
+            )
+        state.contacts.used[0], midpoint.straight[0] = contacts.used[0], False
+    barrier()
     mix(1.0, velocity, 1.0, correction, correction)
     displacement(mechanism, correction, state)
     clear(correction)
@@ -43,7 +51,7 @@ def integration(
     first = len(state.joint_impulse)
     slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))
     for i in range(lane(), contacts.used[0], lanes()):
-        _settle_contact(contacts.items[i], shapes, problem, first + i, slowest)
+        _settle_contact(contacts.items[i], shapes, problem, first + i, state.velocity, slowest)
         state.contacts.items[i] = contacts.items[i]
     copy(problem.impulse, first, state.joint_impulse)
     _find_trend(state.velocity, velocity, state.trend)
@@ -96,7 +104,7 @@ def _remember(
     for i in range(len(coordinates)):
         before.coordinates[i] = coordinates[i]
     for i in range(len(old)):
-        new = solved[mechanism.slot[i] // 3, mechanism.slot[i] % 3]
+        new = of_dof(solved, mechanism, i)
         before.velocity[i], before.mean_velocity[i] = old[i], 0.5 * (old[i] + new)
         before.acceleration[i] = (new - old[i]) / mechanism.timestep
     for i in range(len(frames)):
@@ -111,8 +119,7 @@ def _find_reaction(
     for i in range(tree.first_dof, tree.first_dof + tree.dofs):
         out[i] = mechanism.timestep * bias[i]
         for j in range(tree.first_dof, tree.first_dof + tree.dofs):
-            slot = mechanism.slot[j]
-            out[i] += robot_mass(terms, i, j) * (velocity[slot // 3, slot % 3] - terms.velocity[j])
+            out[i] += robot_mass(terms, i, j) * (of_dof(velocity, mechanism, j) - terms.velocity[j])
 
 
 @inlined
@@ -128,7 +135,7 @@ def _move_robot(tree: Record, block: int, shift: Array, coordinates: Array) -> N
 
 @inlined
 def _settle_contact(
-    contact: Record, shapes: Array, problem: Problem, row: int, slowest_bounce: float
+    contact: Record, shapes: Array, problem: Problem, row: int, before: Array, slowest_bounce: float
 ) -> None:
     """Record what a contact did. An impact ends this step in touch, and rebounds in the next."""
     p, rate = load(problem.impulse, row), row_times(problem.jacobian, row, problem.velocity)
@@ -137,6 +144,7 @@ def _settle_contact(
     struck = p.x > 0.0 and contact.rebound == 0.0 and contact.approach > slowest_bounce
     restitution = max(shapes[contact.shape_a].restitution, shapes[contact.shape_b].restitution)
     contact.rebound = restitution * contact.approach if struck else 0.0
+    contact.work = work_of(problem, row, before) if restitution > 0.0 else 0.0
     rate += load(problem.laws.bias, row)
     contact.sliding = norm(Vec3(0.0, rate.y, rate.z)) if p.x > 0.0 else 0.0
     contact.slip += problem.timestep * contact.sliding

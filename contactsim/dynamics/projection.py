@@ -15,9 +15,9 @@ from contactsim.dynamics.joint_rows import limit_gaps
 from contactsim.dynamics.loop_rows import first_loop_row, loop_axes, loop_error
 from contactsim.dynamics.tables import ROWS_PER_JOINT, ROWS_PER_LOOP, Mechanism, State
 from contactsim.fem.elements import make_elements
-from contactsim.numerics.compiler import Array, Kernel, inlined
+from contactsim.numerics.compiler import Array, Kernel, Record, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
-from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load, store, vec
+from contactsim.numerics.small import ONES, ZERO, Vec3, dot, load, norm, store, vec
 from contactsim.numerics.sparse import diagonal_of, row_times
 from contactsim.numerics.vectors import clear
 from contactsim.solvers.problem import Problem, make_laws
@@ -25,7 +25,7 @@ from contactsim.solvers.residuals import mobility
 
 _NEGLIGIBLE = TOUCHING / 2  # m or rad: less than this is left alone
 _CLOSED = 1e-7  # m or rad: likewise, for a loop
-_RATE = 0.2  # m/s: the fastest that overlap is undone
+_RATE = 0.2  # m/s: the fastest that old overlap is undone, beside what turning makes of it
 _JOINT_RATE = 1.0  # m/s or rad/s: likewise for limits, couplings and loops
 _SOFTNESS = 1e-4  # the compliance, as a share of a row's mobility
 
@@ -44,7 +44,12 @@ def make_projection(problem: Problem) -> Problem:
 
 
 def projection_assembly(
-    mechanism: Mechanism, state: State, contacts: ContactList, step: Problem, out: Problem
+    mechanism: Mechanism,
+    state: State,
+    shapes: Array,
+    contacts: ContactList,
+    step: Problem,
+    out: Problem,
 ) -> bool:
     """Fill `out` from the solved `step`. Returns whether there is anything to remove."""
     h, laws, worst = mechanism.timestep, out.laws, 0.0
@@ -71,7 +76,11 @@ def projection_assembly(
         row = len(state.joint_impulse) + i
         contact, rate = contacts.items[i], row_times(step.jacobian, row, step.velocity).x
         gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
-        store(laws.bias, row, Vec3(max(gap / h, -_RATE), 0.0, 0.0))
+        fastest = (
+            _RATE + _dip_rate(shapes[contact.shape_a], h) + _dip_rate(shapes[contact.shape_b], h)
+        )
+        fresh = min(gap - min(contact.gap, 0.0), 0.0)  # what an unconverged solve is about to add
+        store(laws.bias, row, Vec3(max(gap / h, fresh / h - fastest), 0.0, 0.0))
         rigid = step.jacobian.column[step.jacobian.start[row]] < step.soft_start[0]
         held = rigid and step.impulse[row, 0] > 0.0 and abs(gap) <= 2.0 * TOUCHING
         store(laws.lower, row, Vec3(-math.inf if held else 0.0, 0.0, 0.0))
@@ -112,6 +121,12 @@ def closing_assembly(mechanism: Mechanism, state: State, frames: Array, out: Pro
 
 ASSEMBLE_PROJECTION = Kernel(projection_assembly)
 ASSEMBLE_CLOSING = Kernel(closing_assembly)
+
+
+@inlined
+def _dip_rate(shape: Record, h: float) -> float:
+    """m/s: twice as fast as a shape can sink in, by moving along arcs where the step has lines."""
+    return h * (shape.whirl * norm(vec(shape.spin)) + norm(vec(shape.acceleration)))
 
 
 @inlined

@@ -9,7 +9,7 @@ import numpy as np
 from contactsim.collision.shapes import SOFT
 from contactsim.dynamics.kinematics import twist
 from contactsim.dynamics.tables import Mechanism, Motion, State
-from contactsim.numerics.compiler import Array, Kernel, Record, inlined
+from contactsim.numerics.compiler import Array, Record, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import Vec3, cross, load, norm, vec
 
@@ -17,6 +17,7 @@ _LEAST_SLACK = 1e-4  # m, beside what gravity adds in two steps
 _FADING = 0.7  # the share of its slack that a shape keeps from step to step
 
 
+@inlined
 def slack_check(
     mechanism: Mechanism, state: State, motion: Motion, shapes: Array, solved: Array, lift: float
 ) -> bool:
@@ -35,9 +36,6 @@ def slack_check(
             if lane() == 0:
                 state.slack[i] = max(least, 1.5 * stray, _FADING * state.slack[i])
     return enough
-
-
-CHECK_SLACK = Kernel(slack_check)
 
 
 def largest_friction(shapes: Array) -> float:

@@ -1,6 +1,7 @@
 """One thread that takes commands, steps the simulation and tells of it, tick after tick."""
 
 import contextlib
+import logging
 import signal
 import time
 from collections import Counter
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from contactsim.channels.catalogue import Catalogue
 from contactsim.control.controllers import Controllers
 from contactsim.engine import Snapshot
-from contactsim.errors import SimulationError
+from contactsim.errors import SceneError, SimulationError
 from contactsim.live.options import Options
 from contactsim.live.pacing import Pacer
 from contactsim.live.realtime import claim_processor, without_garbage_collection
@@ -21,6 +22,7 @@ from contactsim.view.viewer import Viewer
 IDLE = 0.02  # s: in half of this, a request is answered and a paused loop repeats its state
 _LAST_MOMENT = 1e-4  # s before a tick, when it is too late to begin anything else
 _CONTACTS = 1024  # room for so many, since to make more takes tens of milliseconds
+_log = logging.getLogger(__name__)
 
 
 class Loop:
@@ -93,6 +95,7 @@ class Loop:
             for _ in range(steps):
                 self._step()
         except SimulationError as error:
+            self._save_problem()
             self._fail(error)
             return False
         self.publish()
@@ -136,6 +139,18 @@ class Loop:
         self.steps, self.failure = self.steps + 1, ""
         if not self.sim.engine.report.converged:
             self.troubles["out_of_time" if self.sim.engine.out_of_time else "unconverged"] += 1
+            if self.troubles["unconverged"] == 1 and not self.sim.engine.out_of_time:
+                self._save_problem()
+
+    def _save_problem(self) -> None:
+        """If it is wanted. The loop goes on, even if the file cannot be written."""
+        if self.options.save_problem and self.sim.engine.trouble:
+            try:
+                self.sim.save_problem(self.options.save_problem)
+            except SceneError as error:
+                _log.warning("%s", error)
+            else:
+                _log.warning("wrote the step's problem to %s", self.options.save_problem)
 
     def _warm_up(self) -> Snapshot:
         """Take a step and go back, so that all is compiled and allocated. Returns the start."""

@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from contactsim.errors import SceneError, UnknownNameError
 from contactsim.recording.recorder import check_unused
@@ -33,6 +34,7 @@ class Options:
     robot_description: str = ""
     joy_mapping: str = ""
     method: str = ""
+    save_problem: str = ""  # a file, for the first step that does not converge, and any that fails
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
@@ -51,6 +53,8 @@ class Options:
                 raise SceneError(f"{name} must be from 0 to {limit:g}, not {getattr(self, name)}")
         if self.cpu not in (-1, *(allowed := os.sched_getaffinity(0))):
             raise SceneError(f"cannot run on cpu {self.cpu}; choose from: {sorted(allowed)}")
+        if self.save_problem and not Path(self.save_problem).expanduser().parent.is_dir():
+            raise SceneError(f"cannot write {self.save_problem}: there is no such folder")
         if self.record:
             check_unused(self.record)
 

@@ -160,7 +160,7 @@ class SimulationNode(Loop):
 
     def _on_step(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success = self.step_once()
-        response.message = f"paused at {self.sim.time:g} s"
+        response.message = self.failure or f"paused at {self.sim.time:g} s"
         return response
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

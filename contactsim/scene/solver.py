@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, create_model
 from contactsim.scene.section import NO_TRUTH_VALUE, Positive, Section
 from contactsim.solvers.method import Options
 from contactsim.solvers.methods import METHODS
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.stopping import Settings, default_settings
 
 Device = Literal["cpu", "cuda"]
 
@@ -55,3 +57,18 @@ class Solver(_Methods):
         """`max_iterations` if it is stated, or else the chosen method's own."""
         stated = "max_iterations" in self.model_fields_set
         return self.max_iterations if stated else METHODS[self.method].max_iterations
+
+    def settings_for(self, problem: Problem) -> Settings:
+        stated = "max_iterations" in self.model_fields_set
+        overtime = 0 if stated else METHODS[self.method].overtime
+        return default_settings(problem, self.tolerance, self.iteration_limit, overtime)
+
+    @property
+    def as_text(self) -> str:
+        """As `--method` takes it, with all that was stated but the device and time budget."""
+        stated = self.model_dump(
+            include={"tolerance", "max_iterations"}, exclude_unset=True, exclude_none=True
+        )
+        stated |= getattr(self, self.method).model_dump(exclude_unset=True, exclude_none=True)
+        options = ",".join(f"{key}={value}" for key, value in stated.items())
+        return f"{self.method}:{options}" if options else self.method

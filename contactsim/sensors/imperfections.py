@@ -1,18 +1,14 @@
 """What a real sensor does to a true signal: filter, sample, bias, noise, round, delay and tare."""
 
 import math
-import zlib
 from collections import deque
 
 import numpy as np
 
+from contactsim.numerics.chance import random_source, recall_source, remember_source
 from contactsim.numerics.compiler import Array
+from contactsim.numerics.memory import ANY, Memory, take
 from contactsim.scene import schema
-
-
-def random_source(seed: int, name: str) -> np.random.Generator:
-    """Things that share a seed still get different numbers."""
-    return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
 
 class Imperfections:
@@ -44,6 +40,24 @@ class Imperfections:
             self._on_the_way.append((self._steps + self._delay, self._sample()))
         if self._on_the_way and self._on_the_way[0][0] <= self._steps:
             self.value, self.count = self._on_the_way.popleft()[1], self.count + 1
+
+    def remember(self) -> Memory:
+        samples = [sample for _, sample in self._on_the_way]
+        return remember_source(self._random) | {
+            "filtered": self._filtered.copy(),
+            "value": self.value.copy(),
+            "counts": np.array([self._steps, self.count]),
+            "due": np.array([due for due, _ in self._on_the_way], int),
+            "samples": np.reshape(samples, (len(samples), len(self.value))),
+        }
+
+    def recall(self, memory: Memory) -> None:
+        due, shape = take(memory, "due", (ANY,), int).tolist(), self.value.shape
+        samples = take(memory, "samples", (len(due), *shape))
+        self._on_the_way = deque(zip(due, samples, strict=True))
+        self._filtered, self.value = take(memory, "filtered", shape), take(memory, "value", shape)
+        self._steps, self.count = take(memory, "counts", (2,), int).tolist()
+        recall_source(self._random, memory)
 
     def _sample(self) -> Array:
         noise = self._noise * self._random.standard_normal(len(self._noise))

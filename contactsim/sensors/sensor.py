@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +12,7 @@ from contactsim.errors import Named, SceneError, within
 from contactsim.model.model import Model
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
+from contactsim.numerics.memory import Memory, take
 from contactsim.scene import schema
 from contactsim.sensors.contacts import Wrench
 from contactsim.sensors.imperfections import Imperfections
@@ -27,14 +27,6 @@ class World(Protocol):
     motion: Motion
 
 
-@dataclass
-class Memory:
-    """What a snapshot keeps of a sensor."""
-
-    tare: Array
-    imperfections: Imperfections | None
-
-
 class Sensor(ABC):
     """What all kinds share. A kind's `__init__` ends by calling this one, which measures once."""
 
@@ -46,14 +38,15 @@ class Sensor(ABC):
 
     def __init__(self, name: str, world: World, signal: schema.Signal) -> None:
         first, faults = self.measure(), set(schema.Signal.model_fields) - {"tare", "seed"}
-        self.memory = Memory(np.zeros(len(first)), None)
+        self._tare = np.zeros(len(first))
+        self.imperfections: Imperfections | None = None
         if signal.model_dump(include=faults, exclude_defaults=True):
             levels = []
             for key in ("noise", "bias", "quantisation"):
                 with within(f"sensors.{name}.{key}"):
                     levels.append(self._spread_out(np.array(getattr(signal, key), float)))
             timestep = world.model.scene.timestep
-            self.memory.imperfections = Imperfections(name, signal, timestep, first, levels)
+            self.imperfections = Imperfections(name, signal, timestep, first, levels)
         if signal.tare:
             self.tare()
 
@@ -71,21 +64,29 @@ class Sensor(ABC):
 
     def tare(self) -> None:
         """Take the present signal, and the bias, as zero."""
-        imperfections = self.memory.imperfections
-        self.memory.tare = imperfections.mean if imperfections else self.measure()
+        self._tare = self.imperfections.mean if self.imperfections else self.measure()
 
     def update(self) -> None:
         """Due after each step, if it has imperfections."""
-        if self.memory.imperfections:
-            self.memory.imperfections.update(self.measure())
+        if self.imperfections:
+            self.imperfections.update(self.measure())
+
+    def remember(self) -> Memory:
+        """What a snapshot keeps of it."""
+        kept = self.imperfections.remember() if self.imperfections else {}
+        return kept | {"tare": self._tare.copy()}
+
+    def recall(self, memory: Memory) -> None:
+        self._tare = take(memory, "tare", self._tare.shape)
+        if self.imperfections:
+            self.imperfections.recall(memory)
 
     def _signal(self) -> Array:
-        imperfections = self.memory.imperfections
-        return (imperfections.value if imperfections else self.measure()) - self.memory.tare
+        return (self.imperfections.value if self.imperfections else self.measure()) - self._tare
 
     def _spread_out(self, levels: Array) -> Array:
         """A scene's noise, bias or quantisation, for each number of the signal."""
-        size = len(self.memory.tare)
+        size = len(self._tare)
         if size % levels.size:
             raise SceneError(f"{levels.size} numbers cannot be shared among the {size} it reads")
         return np.repeat(levels, size // levels.size)

@@ -85,9 +85,9 @@ class TactileSensor(WrenchSensor):
         return self.touch().slip
 
     def reading(self) -> Array:
-        if self.memory.imperfections:
+        if self.imperfections:
             return self._signal()[_WRENCH]
-        return _wrench(*self._felt(self._place())[1:]) - self.memory.tare[_WRENCH]
+        return _wrench(*self._felt(self._place())[1:]) - self._tare[_WRENCH]
 
     def touch(self) -> Touch:
         """All of its readings at once."""

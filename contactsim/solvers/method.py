@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from contactsim.errors import SimulationError
-from contactsim.numerics.compiler import Array, Kernel
+from contactsim.numerics.compiler import Kernel
+from contactsim.numerics.memory import Memory, refill
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.solver import Solver
 from contactsim.solvers.stopping import Settings, read_report
@@ -38,6 +39,7 @@ class Method:
     kernel: Kernel  # (problem, work, settings)
     make_work: Callable[[Problem, Any], Any]  # it has `notes`, and `memory` if any is carried on
     max_iterations: int = 100
+    overtime: int = 0  # as in `Settings`, unless the user states a limit
     soft_bodies: bool = False
     lanes: bool = False  # whether the kernel is written over them, and so runs on a GPU
     most_constraints: float = math.inf
@@ -70,7 +72,8 @@ class CpuSolver:
     ) -> None:
         self.work, self._settings = method.make_work(problem, options), settings
         self._used, self._method = problem.used, method
-        self._memory: tuple[Array, ...] = getattr(self.work, "memory", ())
+        carried = self.work.memory._asdict() if hasattr(self.work, "memory") else {}
+        self._memory: Memory = {"notes": self.work.notes, **carried}
         self._run = method.kernel.bind(problem, self.work, settings)
 
     def solve(self) -> Report:
@@ -78,9 +81,8 @@ class CpuSolver:
         self._run()
         return read_report(self.work.notes, self._settings)
 
-    def remember(self) -> object:
-        return [array.copy() for array in self._memory]
+    def remember(self) -> Memory:
+        return {name: array.copy() for name, array in self._memory.items()}
 
-    def recall(self, memory: Any) -> None:
-        for array, saved in zip(self._memory, memory, strict=True):
-            array[:] = saved
+    def recall(self, memory: Memory) -> None:
+        refill(self._memory, memory)

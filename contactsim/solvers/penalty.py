@@ -93,6 +93,7 @@ def penalty_solver(problem: Problem, work: Work, settings: Settings) -> None:
 def _press_pairs(problem: Problem, work: Work) -> None:
     """Set each contact's `pressing`, and bring the memory up to date."""
     pair, memory, count = problem.sites.pair, work.memory, problem.used[0]
+    last = min(memory.used[0], len(memory.pair))
     first = old = 0
     while first < count:
         end = first + 1
@@ -100,9 +101,9 @@ def _press_pairs(problem: Problem, work: Work) -> None:
         if problem.laws.kind[first] == CONTACT:
             while end < count and problem.laws.kind[end] == CONTACT and pair[end] == pair[first]:
                 work.integral[end], end = 0.0, end + 1
-            while old < memory.used[0] and memory.pair[old] < pair[first]:
+            while old < last and memory.pair[old] < pair[first]:
                 old += 1
-            known = old < memory.used[0] and memory.pair[old] == pair[first]
+            known = old < last and memory.pair[old] == pair[first]
             integral = memory.integral[old] if known else 0.0
             depth = _press(problem, work, first, end, integral)
             work.integral[first] = work.forgetting * integral + depth if depth > 0.0 else 0.0

@@ -87,3 +87,26 @@ def make_laws(capacity: int) -> Laws:
 def make_sites(capacity: int) -> Sites:
     point, normal = np.zeros((2, capacity, 3))
     return Sites(np.arange(capacity), point, normal, np.zeros(capacity))
+
+
+def trimmed_copy(problem: Problem) -> Problem:
+    """With no room to spare. It shares only the elements, which never change."""
+    rows = problem.used[0]
+    return problem._replace(
+        mass=_first_rows(problem.mass, len(problem.velocity)),
+        momentum=problem.momentum.copy(),
+        position=problem.position.copy(),
+        used=problem.used.copy(),
+        jacobian=_first_rows(problem.jacobian, rows),
+        transpose=_first_rows(problem.transpose, len(problem.velocity)),
+        laws=Laws._make(array[:rows].copy() for array in problem.laws),
+        velocity=problem.velocity.copy(),
+        impulse=problem.impulse[:rows].copy(),
+        pressure=problem.pressure.copy(),
+        sites=Sites._make(array[:rows].copy() for array in problem.sites),
+    )
+
+
+def _first_rows(matrix: BlockMatrix, rows: int) -> BlockMatrix:
+    ends = (matrix.start[rows] if array is not matrix.start else rows + 1 for array in matrix)
+    return BlockMatrix._make(array[:end].copy() for array, end in zip(matrix, ends, strict=True))

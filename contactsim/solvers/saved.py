@@ -15,8 +15,14 @@ from contactsim.solvers.validation import check_problem, check_tetrahedra
 VERSION = 2
 
 
-def save_problem(problem: Problem, path: Path) -> None:
-    write_arrays(path, {"version": VERSION, **dict(flatten(problem))})
+def save_problem(problem: Problem, path: Path, method: str = "newton") -> None:
+    """`method` is what met the problem, with its options, as `--method` takes it."""
+    write_arrays(path, {"version": VERSION, "method": method, **dict(flatten(problem))})
+
+
+def saved_method(path: Path) -> str:
+    """Older files name none."""
+    return str(read_arrays(path, "a saved problem").get("method", "newton"))
 
 
 def load_problem(path: Path) -> Problem:

@@ -1,7 +1,8 @@
 """What a simulation needs of a solver."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
+from contactsim.numerics.memory import Memory
 from contactsim.solvers.problem import Report
 
 
@@ -11,8 +12,8 @@ class Solver(Protocol):
     def solve(self) -> Report:
         """Overwrite the problem's velocities and impulses with the answer."""
 
-    def remember(self) -> object:
+    def remember(self) -> Memory:
         """A copy of what the solver carries from one solve to the next."""
 
-    def recall(self, memory: Any) -> None:
+    def recall(self, memory: Memory) -> None:
         """Go back to what `remember` returned."""

@@ -15,6 +15,7 @@ POLISHES = 2  # iterates of this solve that were within the tolerance
 DEADLINE = 3  # s, on the clock
 NOTES = 4  # how many those are
 
+_NEAR = 100.0  # times the tolerance: a solve that is this near gets no overtime
 MOST_POLISHES = 5  # further iterations toward the sticking tolerance, which a pile may never reach
 
 
@@ -23,14 +24,17 @@ class Settings(NamedTuple):
     sticking_tolerance: float  # m/s: what holds still creeps this fast, so it is far smaller
     max_iterations: int
     time_budget: float = math.inf  # s, after which no further iteration is begun
+    overtime: int = 0  # further iterations, for a solve that is still far off at `max_iterations`
 
 
 def default_settings(
-    problem: Problem, tolerance: float | None = None, max_iterations: int = 100
+    problem: Problem, tolerance: float | None = None, max_iterations: int = 100, overtime: int = 0
 ) -> Settings:
     soft = len(problem.elements.volume) > 0
     tolerance = tolerance or (1e-5 if soft else 1e-6)
-    return Settings(tolerance, tolerance * (1e-1 if soft else 1e-3), max_iterations)
+    return Settings(
+        tolerance, tolerance * (1e-1 if soft else 1e-3), max_iterations, math.inf, overtime
+    )
 
 
 def read_report(notes: Array, settings: Settings) -> Report:
@@ -50,7 +54,9 @@ def begin_solve(notes: Array, settings: Settings) -> None:
 @inlined
 def is_spent(notes: Array, settings: Settings, done: float) -> bool:
     """Whether so many iterations have used up their limit or their time."""
-    return done >= settings.max_iterations or (done > 0 and now() > notes[DEADLINE])
+    near = done == settings.max_iterations and notes[RESIDUAL] < _NEAR * settings.tolerance
+    last = near or done >= settings.max_iterations + settings.overtime
+    return last or (done > 0 and now() > notes[DEADLINE])
 
 
 @compiled

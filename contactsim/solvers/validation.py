@@ -19,7 +19,9 @@ def check_problem(problem: Problem) -> None:
     )
     _require(0 < problem.timestep < np.inf, "timestep")
     _indices("used", problem.used, 1, capacity + 1)
-    _numbers(problem, (n, 3), "momentum", "position", "velocity")
+    _numbers(problem, (n, 3), "position", "velocity")
+    momentum = problem.momentum  # that of a step with no finite solution may hold NaN
+    _require(momentum.shape == (n, 3) and momentum.dtype == float, "momentum")
     _numbers(problem, (capacity, 3), "impulse")
     _numbers(problem, (len(problem.elements.volume),), "pressure")
     _numbers(laws, (capacity,), "friction")

@@ -15,8 +15,8 @@ from contactsim.numerics.packing import arrays_of, each_array
 from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.newton.workspace import OUT_OF_ROOM
 from contactsim.solvers.problem import Problem
-from contactsim.solvers.stopping import Settings, default_settings
-from contactsim.stages import PROJECTION_SHARE, Stages, World
+from contactsim.solvers.stopping import Settings
+from contactsim.stages import Stages, World, projection_settings
 from contactsim.worlds.stepping import PROGRESS, Routine, Signs
 
 
@@ -70,7 +70,7 @@ class Member:
         self._make_solver, self._benches, self.skeleton = make_solver, benches, skeleton
         state, terms = each_array(np.copy, start), make_terms(skeleton)
         sums, self.progress = np.zeros((len(state.loads), 2, 3)), np.zeros(1, PROGRESS)
-        fixed = mechanism, elements, soft_start, geometry.movable(benches)
+        fixed = mechanism, skeleton.links, elements, soft_start, geometry.movable(benches)
         self._bind(World(*fixed, state, terms, make_motion(mechanism), sums))
         self._find_terms = FIND_TERMS.bind(
             skeleton, mechanism, state, make_scratch(skeleton), terms
@@ -81,9 +81,9 @@ class Member:
 
     @property
     def parameters(self) -> Parameters:
-        mechanism, elements, _, geometry, *_ = self.stages.world
+        mechanism, links, elements, _, geometry, *_ = self.stages.world
         own = mechanism.bodies, mechanism.node_mass, elements.material, mechanism.joints
-        return Parameters(geometry.shapes, *own, self.skeleton.links)
+        return Parameters(geometry.shapes, *own, links)
 
     @property
     def exposed(self) -> Exposed:
@@ -96,7 +96,7 @@ class Member:
     @property
     def constants(self) -> list[Array]:
         """The arrays that all worlds can share."""
-        mechanism, elements, soft_start, geometry, *_ = self.stages.world
+        mechanism, _, elements, soft_start, geometry, *_ = self.stages.world
         shape_tables = geometry.group, geometry.allowed, geometry.hulls[1:], geometry.surfaces
         tables = arrays_of((self.skeleton, mechanism, elements, soft_start, shape_tables))
         own = set(map(id, self.parameters))
@@ -136,8 +136,8 @@ class Member:
 
     def _bind(self, world: World) -> None:
         def make_solvers(problem: Problem, projection: Problem) -> tuple[Any, Any]:
-            brief = default_settings(projection, None, NEWTON.max_iterations // PROJECTION_SHARE)
+            brief = projection_settings(projection, NEWTON.max_iterations)
             return self._make_solver(problem, self.settings), self._make_solver(projection, brief)
 
-        self.stages = Stages(world, make_solvers, benches=self._benches)
+        self.stages = Stages(world, make_solvers, NEWTON.options(), self._benches)
         _ = self.stages.closing  # bound once, and not by each copy

@@ -32,10 +32,12 @@ class Routine(NamedTuple):
     detect: Stage
     assemble: Stage
     solve: Stage
-    check_slack: Stage
+    is_finite: Stage
+    review: Stage
     assemble_projection: Stage
     project: Stage
     integrate: Stage
+    restrain: Stage
     assemble_closing: Stage
     displace: Stage
     sum_contacts: Stage
@@ -87,15 +89,21 @@ def _solve(routine: Routine, signs: Signs) -> bool:
     """Returns whether the step can be taken. Until it is, the state is as it was."""
     if signs.projector_notes[OUT_OF_ROOM] > 0.0:
         return False
-    for _ in range(MOST_ATTEMPTS):
+    for attempt in range(1, MOST_ATTEMPTS + 1):
         run(routine.detect)
         if signs.found.used[0] > len(signs.found.items):
             return False
         run(routine.assemble)
         if run(routine.solve) or not signs.notes[RESIDUAL] < math.inf:
             return False
-        if run(routine.check_slack):
+        if not run(routine.is_finite):
+            if lane() == 0:
+                signs.notes[RESIDUAL] = math.inf
+            return False
+        if run(routine.review):
             break
+        if attempt == MOST_ATTEMPTS and lane() == 0:  # it is taken, and counts as unconverged
+            signs.notes[RESIDUAL] = max(signs.notes[RESIDUAL], signs.tolerance)
     return not (run(routine.assemble_projection) and run(routine.project))
 
 
@@ -103,6 +111,8 @@ def _solve(routine: Routine, signs: Signs) -> bool:
 def _move(routine: Routine, signs: Signs) -> None:
     run(routine.integrate)
     _locate(routine)
+    if run(routine.restrain):
+        _locate(routine)
     for _ in range(MOST_CLOSINGS if signs.has_loops else 0):
         if not run(routine.assemble_closing) or run(routine.project):
             break

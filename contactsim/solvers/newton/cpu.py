@@ -1,12 +1,12 @@
 """Runs the Newton solver on one CPU core."""
 
-import copy
 from dataclasses import dataclass
-from typing import Any
 
-from contactsim.numerics.cholesky import plan_cholesky
-from contactsim.numerics.compiler import Array, Kernel
+from contactsim.numerics.cholesky import Cholesky, plan_cholesky
+from contactsim.numerics.compiler import Kernel
 from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
+from contactsim.numerics.kept_factor import recall_factor, remember_factor
+from contactsim.numerics.memory import Memory, refill
 from contactsim.numerics.supernodes import SPARE
 from contactsim.solvers.method import Method, Options
 from contactsim.solvers.newton.dispatch import island_solver, make_dispatch
@@ -20,6 +20,8 @@ SOLVE = Kernel(island_solver)
 
 class CpuNewton:
     """Solves a problem, in place, each time that its arrays have been filled anew."""
+
+    factor: Cholesky
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.settings = problem, settings
@@ -36,18 +38,20 @@ class CpuNewton:
         needed, self.work.notes[OUT_OF_ROOM] = int(self.work.notes[OUT_OF_ROOM]), 0.0
         self._plan_factor(max(needed * 3 // 2, len(self.factor.columns.column) - SPARE))
 
-    def remember(self) -> object:
-        return copy.deepcopy((self._memory, self.factor))
+    def remember(self) -> Memory:
+        kept = {name: array.copy() for name, array in self._memory.items()}
+        return kept | remember_factor(self.factor)
 
-    def recall(self, memory: Any) -> None:
-        arrays, self.factor = copy.deepcopy(memory)
-        for array, saved in zip(self._memory, arrays, strict=True):
-            array[:] = saved
+    def recall(self, memory: Memory) -> None:
+        refill(self._memory, memory)
+        self.work.notes[OUT_OF_ROOM] = 0.0
+        self.factor = recall_factor(memory, self.factor)
         self._bind()
 
     @property
-    def _memory(self) -> tuple[Array, ...]:
-        return self.work.notes, self.work.turning.reference, self._dispatch.iterations
+    def _memory(self) -> Memory:
+        reference, iterations = self.work.turning.reference, self._dispatch.iterations
+        return {"notes": self.work.notes, "reference": reference, "iterations": iterations}
 
     def _plan_factor(self, entries: int) -> None:
         """Make room for the factor, in an order that suits the contacts of this moment."""
@@ -74,6 +78,7 @@ NEWTON = Method(
     NewtonOptions,
     Kernel(newton_solver),
     lambda problem, _: make_workspace(problem),
+    overtime=400,
     soft_bodies=True,
     lanes=True,
     on_cpu=CpuNewton,

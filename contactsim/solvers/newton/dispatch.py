@@ -66,7 +66,7 @@ def island_solver(
         first = islands.blocks.items[islands.blocks.start[k]]
         notes[ITERATIONS], left = dispatch.iterations[first], deadline - now()
         own = island_workspace(work, island), island_factor(factor, islands, k)
-        _solve(island, *own, dispatch.crowd, Settings(*settings[:3], left))
+        _solve(island, *own, dispatch.crowd, Settings(*settings[:3], left, settings.overtime))
         if notes[OUT_OF_ROOM] > 0.0:
             return True
         scatter_island(islands, k, problem)
@@ -95,7 +95,7 @@ def _solve(
     tries = min(int(_AFFORDABLE / cost), _MOST_TRIES, settings.max_iterations)
     if notes[RESIDUAL] > settings.sticking_tolerance and tries >= _FEWEST_TRIES and notes[REST] < 0:
         newton_solver(
-            problem, work, factor, Settings(*settings[:2], tries, notes[DEADLINE] - now())
+            problem, work, factor, Settings(*settings[:2], tries, notes[DEADLINE] - now(), 0)
         )
         if notes[OUT_OF_ROOM] == 0.0 and not notes[RESIDUAL] < settings.tolerance:
             notes[REST] = _REST

@@ -1,0 +1,74 @@
+"""Steps that do not converge, or cannot be taken."""
+
+import numpy as np
+import pytest
+import scenes
+from typer.testing import CliRunner
+
+from contactsim import Batch, SceneError, Simulation, SimulationError, engine, stages
+from contactsim.cli.main import app
+from contactsim.solvers.methods import METHODS
+
+
+def contactsim(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def test_unconverged_steps_are_counted_and_the_last_can_be_solved_again(tmp_path):
+    sim = Simulation({**scenes.heavy_stack(), "solver": {"max_iterations": 1}})
+    with pytest.raises(SceneError, match="no step"):
+        sim.save_problem(tmp_path / "step.npz")
+    start = sim.snapshot()
+    sim.step()
+    stats = sim.stats
+    assert (stats.iterations, stats.converged, stats.unconverged_steps) == (1, False, 1)
+    assert stats.residual > 1e-6 and {"collision", "solve"} <= stats.times.keys()
+    sim.save_problem(tmp_path / "step.npz")
+    again = contactsim("solve", tmp_path / "step.npz")
+    assert again.exit_code == 1 and f"residual {stats.residual:.2e} m/s" in again.output
+    assert contactsim("solve", tmp_path / "step.npz", "--method", "newton").exit_code == 0
+    sim.step(300)
+    assert sim.stats.converged and sim.stats.unconverged_steps > 1
+    sim.restore(start)
+    assert sim.stats.unconverged_steps == 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("spin", [1e20, 1e200])
+def test_step_without_a_finite_answer_leaves_the_state(method, spin, tmp_path):
+    top = {"box": [1, 2, 3], "position": [0, 0, 1.5]}
+    sim, twin = (Simulation({"ground": {}, "bodies": {"top": top}}, method=method) for _ in "ab")
+    sim.bodies["top"].angular_velocity = [0, 0, spin]
+    with pytest.raises(SimulationError, match="from 0 s has no finite solution"):
+        sim.step()
+    assert (sim.time, *sim.bodies["top"].quaternion) == (0, 0, 0, 0, 1)
+    sim.save_problem(tmp_path / "step.npz")
+    again = contactsim("solve", tmp_path / "step.npz")
+    assert again.exit_code == 1 and "no finite solution" in again.output
+    for one in (sim, twin):
+        one.bodies["top"].angular_velocity = [0, 0, 1]
+        one.step(5)
+    assert sim.bodies["top"].quaternion == pytest.approx(twin.bodies["top"].quaternion, abs=1e-9)
+
+
+def test_step_that_keeps_failing_its_review_is_unconverged(monkeypatch):
+    monkeypatch.setattr(engine, "MOST_ATTEMPTS", 1)
+    sim = Simulation({"bodies": {"ball": {"sphere": 0.1, "mass": 1}}})
+    sim.apply_wrench("ball", force=[1e6, 0, 0])
+    sim.step()
+    assert not sim.stats.converged
+
+
+def test_run_writes_the_first_problem_that_it_cannot_solve(tmp_path):
+    method, path = "newton:max_iterations=1", tmp_path / "step.npz"
+    contactsim("run", "tomato", "--duration", 0.01, "--method", method, "--save-problem", path)
+    again = contactsim("solve", path)
+    assert again.exit_code == 1 and again.output.count(f"{method} did not converge") == 1
+
+
+def test_contacts_past_their_limit_are_refused():
+    count = int(np.sqrt(2 * stages.MOST_CONTACTS)) + 2
+    balls = {f"ball{i}": {"sphere": 1, "position": [1e-3 * i, 0, 0]} for i in range(count)}
+    for kind in (Simulation, lambda scene: Batch(scene, 1)):
+        with pytest.raises(SceneError, match="more contacts than the limit of 200,000"):
+            kind({"bodies": balls})
