@@ -12,7 +12,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test fuzz test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
+.PHONY: demo test fuzz stress test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -55,6 +55,9 @@ bench-realtime: .venv/has-ros
 
 bench-batch: .venv/has-bench
 	$(BIN)/python -m benchmarks.batch
+
+stress: .venv/has-ros
+	$(BIN)/python -m benchmarks.stress; scenes=$$?; $(BIN)/python -m benchmarks.endurance && exit $$scenes
 
 ptx: .venv/has-dev
 	mkdir -p build/ptx

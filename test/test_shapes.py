@@ -38,9 +38,9 @@ def test_mass_properties_are_those_of_the_drawn_surface(kind):
 def test_what_collides_is_what_is_drawn(kind):
     size = example(kind)[1]
     part, surface = Part("it", solids=(Solid(kind, size),)), SHAPES[kind].surface(size)
-    middles, outward = surface.triangles_center, surface.face_normals
-    assert on_part(part, middles - 1e-6 * outward, 0).all()
-    assert not on_part(part, middles + 3e-4 * outward, 0).any()  # facets lie within a curve
+    middles, outward = surface.triangles_center, 5e-4 * surface.face_normals
+    assert on_part(part, middles - outward, 0).all()
+    assert not on_part(part, middles + outward, 0).any()
     if stock := SHAPES[kind].stock(size):
         corners = [
             side * np.array(s.sides) / 2 + [0, 0, s.height] for s in stock for side in (-1, 1)

@@ -21,12 +21,22 @@ def link(name, mass=1.0, centre="0 0 0", inertia=(0.01, 0.02, 0.025), shape=""):
 
 
 def joint(
-    name, kind, parent, child, xyz="0 0 0", rpy="0 0 0", axis="0 1 0", limits=(-9, 9), more=""
+    name,
+    kind,
+    parent,
+    child,
+    xyz="0 0 0",
+    rpy="0 0 0",
+    axis="0 1 0",
+    limits=(-9, 9),
+    more="",
+    effort=50,
 ):
     return f"""<joint name="{name}" type="{kind}">
         <parent link="{parent}"/><child link="{child}"/>
         <origin xyz="{xyz}" rpy="{rpy}"/><axis xyz="{axis}"/>
-        <limit lower="{limits[0]}" upper="{limits[1]}" effort="50" velocity="100"/>{more}</joint>"""
+        <limit lower="{limits[0]}" upper="{limits[1]}" effort="{effort}" velocity="100"/>
+        {more}</joint>"""
 
 
 def write(folder, *elements, name="robot.urdf"):

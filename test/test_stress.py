@@ -1,0 +1,93 @@
+"""A share of the stress benchmark, and the kinds of fault that random scenes bring out."""
+
+import audit
+import numpy as np
+import pytest
+import urdfs
+from pytest import approx
+from random_scenes import random_trial
+from scenes import G
+from scipy.spatial.transform import Rotation
+
+from contactsim import Batch, Simulation
+
+HARD = {
+    "a rebound with friction": 287,
+    "rebounds of several bodies at once": 303,
+    "a rebound that a wedge forbids": 794,
+    "a spinning capsule on the ground": 381,
+    "a light link that a contact held": 243,
+    "a light link whipped by heavy ones": 281,
+    "a jam that takes hundreds of iterations": 13,
+}
+
+
+@pytest.mark.parametrize("seed", [*range(1, 35), *HARD.values()])
+def test_random_scene_has_no_fault(seed, tmp_path):
+    verdict = audit.audit(seed, tmp_path)
+    assert not verdict.faults, verdict
+
+
+def test_audit_notices_each_fault(tmp_path):
+    run = audit.Run(random_trial(HARD["a rebound with friction"], tmp_path))
+    run.go(np.random.default_rng(0), audit.Verdict(0, ""))
+    assert run.gain() <= 0 and not run.tunnel()
+    run.frames["velocity"][50:] *= 10
+    run.frames["position"][-1, :, 2] = -1
+    assert run.gain() > 0.01 and run.tunnel() == "body0 through ground"
+    plate = run.trial.solids["body0"]
+    way = np.eye(3)[plate.half.argmin()] * [[-9], [9]]
+    assert audit.crosses(way, plate) and not audit.crosses(way + plate.half * 2, plate)
+
+
+def brick_energy(sim, size, weight):
+    brick, (x, y, z) = sim.bodies["brick"], np.square(size)
+    spin = Rotation.from_quat(brick.quaternion).inv().apply(brick.angular_velocity)
+    speeds = brick.velocity @ brick.velocity + spin**2 @ [y + z, x + z, x + y] / 12
+    return speeds / 2 + weight * brick.position[2]
+
+
+@pytest.mark.parametrize("turn", [0.01, 1, 30])
+def test_tumbling_body_keeps_its_energy_however_far_it_turns_in_a_step(turn):
+    brick = {"box": [1, 2, 4], "angular_velocity": np.array([1, 2, 1]) * turn / 0.02}
+    sim = Simulation({"timestep": 0.02, "gravity": [0, 0, 0], "bodies": {"brick": brick}})
+    start = brick_energy(sim, brick["box"], 0)
+    sim.step(1000)
+    assert brick_energy(sim, brick["box"], 0) == approx(start, rel=1e-9)
+
+
+@pytest.mark.parametrize("friction", [0, 0.5, 5])
+def test_perfect_bounces_gain_no_energy_and_without_friction_keep_it(friction):
+    brick = {"box": [0.02, 0.05, 0.2], "position": [0, 0, 0.3], "rpy": [0.6, 0.3, 0]}
+    brick |= {"velocity": [1, 2, 0], "restitution": 1}
+    sim = Simulation({"ground": {"friction": friction}, "bodies": {"brick": brick}})
+    energies = []
+    for _ in range(1500):
+        energies.append(brick_energy(sim, brick["box"], G))
+        sim.step()
+    assert max(energies) == energies[0] and sim.stats.unconverged_steps == 0
+    assert friction or np.median(energies[-50:]) > 0.95 * energies[0]
+
+
+def test_whirling_pendulum_gains_no_energy_alone_or_in_a_batch(tmp_path):
+    """At 20 ms, its joints turn by up to a radian in a step."""
+    bar = {"centre": "0.01 0 0", "inertia": (1e-6, 3e-5, 3e-5)}
+    urdf = urdfs.write(
+        tmp_path,
+        urdfs.link("base"),
+        urdfs.link("upper", mass=0.01, **bar),
+        urdfs.link("lower", **bar),
+        urdfs.joint("shoulder", "continuous", "base", "upper"),
+        urdfs.joint("elbow", "continuous", "upper", "lower", xyz="0.02 0 0"),
+    )
+    joints = {name: {"passive": True} for name in ("shoulder", "elbow")}
+    scene = {"timestep": 0.02, "robots": {"robot": {"urdf": urdf, "joints": joints}}}
+    sim, batch = Simulation(scene), Batch(scene, 1)
+    batch.step(8)
+    for step in range(1, 500):
+        sim.step()
+        first, second = np.cumsum(list(sim.robots["robot"].position.values()))
+        height = -0.01 * 0.01 * np.sin(first) - 0.02 * np.sin(first) - 0.01 * np.sin(second)
+        assert height < 3e-4  # a hundredth of how far it can fall
+        if step == 8:
+            assert np.cumsum(batch.robots["robot"].position[0]) == approx([first, second])
