@@ -78,7 +78,7 @@ NEWTON = Method(
     NewtonOptions,
     Kernel(newton_solver),
     lambda problem, _: make_workspace(problem),
-    overtime=400,
+    overtime=600,
     soft_bodies=True,
     lanes=True,
     on_cpu=CpuNewton,

@@ -2,9 +2,10 @@
 
 import math
 
-from contactsim.numerics.compiler import compiled
+from contactsim.numerics.compiler import compiled, inlined
 from contactsim.numerics.inverse import Inverse
 from contactsim.numerics.lanes import lane
+from contactsim.numerics.vectors import clear
 from contactsim.solvers.newton.primal_dual import primal_dual_phase
 from contactsim.solvers.newton.progress import return_to_best
 from contactsim.solvers.newton.proximal import proximal_phase
@@ -24,10 +25,24 @@ def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: 
     find_scales(problem, work)
     if len(problem.elements.volume) > 0:
         find_rotations(problem.position, problem.soft_start, work.turning)
-    if not primal_dual_phase(problem, work, factor, settings, calm):
-        return_to_best(problem, work)
-        proximal_phase(problem, work, factor, settings)
+    over = primal_dual_phase(problem, work, factor, settings, calm)
+    return_to_best(problem, work)
+    for overtime in (settings.overtime // 3, settings.overtime):
+        if not over:
+            proximal_phase(problem, work, factor, Settings(*settings[:4], overtime))
+            over = not _start_afresh(problem, work, settings, overtime)
     return_to_best(problem, work)
     project_all(problem)
     if lane() == 0 and not work.notes[RESIDUAL] < math.inf:
         work.notes[CREDIT] = 0.0  # the factor is spoiled too
+
+
+@inlined
+def _start_afresh(problem: Problem, work: Workspace, settings: Settings, overtime: int) -> bool:
+    """From rest, if a share of the overtime was not enough. A guess from a jam can lead nowhere."""
+    spent = work.notes[ITERATIONS] >= settings.max_iterations + overtime
+    stuck = spent and overtime < settings.overtime and not work.notes[RESIDUAL] < settings.tolerance
+    if stuck:
+        clear(problem.velocity)
+        clear(problem.impulse)
+    return stuck

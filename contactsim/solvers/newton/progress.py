@@ -9,7 +9,7 @@ from contactsim.numerics.small import load, norm
 from contactsim.numerics.vectors import copy
 from contactsim.solvers.newton.linear import precondition
 from contactsim.solvers.newton.residuals import balance, violation
-from contactsim.solvers.newton.workspace import Workspace
+from contactsim.solvers.newton.workspace import CREDIT, Workspace
 from contactsim.solvers.problem import Problem
 from contactsim.solvers.residuals import drift
 from contactsim.solvers.stopping import (
@@ -20,6 +20,8 @@ from contactsim.solvers.stopping import (
     Settings,
     is_spent,
 )
+
+_FACTOR_LIFE = 50.0  # iterations: a stale factor can mislead a solve, and yet waste no Krylov steps
 
 
 class Progress(NamedTuple):
@@ -60,6 +62,8 @@ def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settin
 def count_iteration(work: Workspace) -> None:
     if lane() == 0:
         work.notes[ITERATIONS] += 1.0
+        if work.notes[ITERATIONS] % _FACTOR_LIFE == 0.0:
+            work.notes[CREDIT] = 0.0
     barrier()
 
 
