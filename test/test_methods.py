@@ -62,6 +62,12 @@ def test_trial(method, trial):
         assert TRIALS[trial](method) < WEAKNESSES.get((method, trial), BOUNDS[trial])
 
 
+def test_lcp_gets_out_of_the_circles_that_rounding_leads_it_into():
+    sim = Simulation(scenes.pinch(), method="lcp")
+    scenes.lift_until(sim, 0.3, 5)
+    assert sim.stats.unconverged_steps == 0
+
+
 @pytest.mark.parametrize("method", VARIANTS)
 def test_variant_bears_a_weight_and_rolls_a_ball(method):
     assert TRIALS["weight"](method) < 0.1

@@ -37,6 +37,7 @@ from contactsim.solvers.sweeps import Sweeps, begin_sweeps, make_sweeps
 _MOST_CONSTRAINTS = 600
 _PER_BOX = 12  # variables, at most
 _SOFTNESS = (1e-10, 1e-8, 1e-6, 1e-4, 1e-2)  # added to M's diagonal, attempt by attempt
+_MOST_PIVOTS = 10  # of an attempt, for each variable: past that, rounding has it going in circles
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -131,8 +132,8 @@ def _lemke(problem: Problem, work: Work, settings: Settings, softness: float, do
         basis.direction[a] = -work.cover[a]
         if -work.q[a] / work.cover[a] > need:
             row, need = a, -work.q[a] / work.cover[a]
-    artificial_row, entering = row, 2 * size
-    while row >= 0 and not is_spent(work.notes, settings, done):
+    artificial_row, entering, last = row, 2 * size, done + _MOST_PIVOTS * size
+    while row >= 0 and done < last and not is_spent(work.notes, settings, done):
         leaving, done = pivot(basis, row, entering, size), done + 1
         if leaving == 2 * size or basis.value[artificial_row] < 1e-12 * need:
             break
