@@ -170,7 +170,7 @@ class _Dice:
         stress = density * max(GRAVITY * 2 * solid.half.max(), self.speed**2)
         self.trial.scene["soft_bodies"][name] = keys | {
             "density": density,
-            "young": stress * self.spread(10, 1e4),
+            "young": min(stress * self.spread(10, 1e4), 1e15),
             "poisson": self.rng.uniform(0, 0.49),
             "material": str(self.rng.choice(["neo_hookean", "corotational"])),
             "cell_size": 2 * solid.half.max() / 3,

@@ -113,7 +113,7 @@ def test_overruns_and_the_watchdog_are_in_the_diagnostics(tmp_path):
 
 
 def test_node_tells_of_steps_that_do_not_converge_and_pauses_at_one_that_fails(tmp_path):
-    scene = scenes.heavy_stack() | {"solver": {"max_iterations": 1, "tolerance": 1e-30}}
+    scene = scenes.heavy_stack() | {"solver": {"max_iterations": 5, "tolerance": 1e-30}}
     scene["bodies"]["speck"] = {"sphere": 1e-3, "position": [5, 0, 1]}
     (tmp_path / "scene.yaml").write_text(json.dumps(scene))
     problem = tmp_path / "step.npz"

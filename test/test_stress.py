@@ -18,6 +18,8 @@ HARD = {
     "a spinning capsule on the ground": 381,
     "a light link that a contact held": 243,
     "a light link whipped by heavy ones": 281,
+    "a light link that slides far in a step": 2071,
+    "a heavy soft body on light ones": 662,
     "a jam that takes hundreds of iterations": 13,
 }
 

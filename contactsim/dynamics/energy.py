@@ -30,13 +30,9 @@ def find_allowance(
     state: State,
     solved: Array,
     correction: Array,
-) -> float:
-    """J: the most that a robot may have after the step. `terms` are still those of its start."""
-    turn = max(
-        turn_of(tree, mechanism, terms, state.velocity), turn_of(tree, mechanism, terms, solved)
-    )
-    if turn < _NOTICEABLE:
-        return math.inf
+) -> tuple[float, float]:
+    """J: the most that a robot may have after the step; and its turn. `terms` are of the start."""
+    turn = turn_of(tree, mechanism.timestep, terms)
     early = late = lifting = 0.0
     for dof in range(tree.first_dof, tree.first_dof + tree.dofs):
         early += state.reaction[dof] * terms.velocity[dof]
@@ -45,8 +41,8 @@ def find_allowance(
     work = 0.5 * (early + late)
     if turn > UNRESOLVED:  # then what a contact seems to have done at the old velocity is false
         work = min(work, late)
-    energy = _energy(tree, mechanism, links, terms, state.velocity)[0]
-    return energy + work + mechanism.timestep * max(lifting, 0.0)
+    energy = _energy(tree, mechanism, links, terms, turn)[0]
+    return energy + work + mechanism.timestep * max(lifting, 0.0), turn
 
 
 def restraint(
@@ -55,11 +51,12 @@ def restraint(
     """Due after a step, with its new `terms`. Returns whether it slowed any robot."""
     slowed = 0.0
     for t in range(len(mechanism.trees) if lane() == 0 else 0):
-        if allowances[t] < math.inf:
-            tree = mechanism.trees[t]
-            energy, kinetic = _energy(tree, mechanism, links, terms, state.velocity)
-            if energy > allowances[t] and kinetic > 0.0:
-                slowed, kept = 1.0, max(1.0 - (energy - allowances[t]) / kinetic, 0.0)
+        tree, allowed = mechanism.trees[t], allowances[t, 0]
+        turn = turn_of(tree, mechanism.timestep, terms)
+        if max(turn, allowances[t, 1]) > _NOTICEABLE:
+            energy, kinetic = _energy(tree, mechanism, links, terms, turn)
+            if energy > allowed and kinetic > 0.0:
+                slowed, kept = 1.0, max(1.0 - (energy - allowed) / kinetic, 0.0)
                 for slot in mechanism.slot[tree.first_dof : tree.first_dof + tree.dofs]:
                     state.velocity[slot // 3, slot % 3] *= math.sqrt(kept)
     return largest(slowed) > 0.0
@@ -70,9 +67,9 @@ RESTRAIN = Kernel(restraint)
 
 @compiled
 def _energy(
-    tree: Record, mechanism: Mechanism, links: Array, terms: RobotTerms, velocity: Array
+    tree: Record, mechanism: Mechanism, links: Array, terms: RobotTerms, turn: float
 ) -> tuple[float, float]:
-    """E, and its kinetic part. `velocity` is that of the `terms`, in blocks."""
+    """E, and its kinetic part."""
     first, end, v = tree.first_dof, tree.first_dof + tree.dofs, terms.velocity
     kinetic = potential = power = 0.0
     for i in range(first, end):
@@ -84,5 +81,5 @@ def _energy(
             place = terms.placements[j]
             moment = load(place, 3) * links[j].mass + combine(mat(place), vec(links[j].moment))
             potential -= dot(Vec3(*mechanism.gravity), moment)
-    resolved = turn_of(tree, mechanism, terms, velocity) <= UNRESOLVED
-    return kinetic + potential - (0.5 * mechanism.timestep * power if resolved else 0.0), kinetic
+    staggering = 0.5 * mechanism.timestep * power if turn <= UNRESOLVED else 0.0
+    return kinetic + potential - staggering, kinetic

@@ -38,14 +38,14 @@ class Midpoint(NamedTuple):
 
     bias: Array  # (dofs,), N or N m: the robots' bias forces at the mean velocity
     system: Array  # (d, d + 1), scratch for the largest tree
-    allowances: Array  # (trees,), J: the most energy that each may end the step with
+    allowances: Array  # (trees, 2): the most energy that each may end the step with, and its turn
     straight: Array  # (1,), whether this attempt at the step has contacts ignore the links' arcs
 
 
 def make_midpoint(mechanism: Mechanism) -> Midpoint:
     largest = mechanism.trees["dofs"].max(initial=0)
     bias, system = np.zeros(len(mechanism.slot)), np.zeros((largest, largest + 1))
-    return Midpoint(bias, system, np.zeros(len(mechanism.trees)), np.zeros(1, bool))
+    return Midpoint(bias, system, np.zeros((len(mechanism.trees), 2)), np.zeros(1, bool))
 
 
 @inlined
@@ -63,7 +63,7 @@ def add_robots(
         tree = mechanism.trees[t]
         first, dofs = tree.first_dof, tree.dofs
         plausible = _find_midpoint_bias(tree, mechanism, state, terms, midpoint)
-        if not plausible or turn_of(tree, mechanism, terms, state.velocity) > UNRESOLVED:
+        if not plausible or turn_of(tree, h, terms) > UNRESOLVED:
             _limit_bias(h, tree, terms, midpoint)
         for i in range(first, first + dofs):
             for j in range(first, first + dofs):

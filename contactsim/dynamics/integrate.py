@@ -39,7 +39,7 @@ def integration(
         for t in range(len(mechanism.trees)):
             tree = mechanism.trees[t]
             _find_reaction(tree, mechanism, terms, midpoint.bias, velocity, state.reaction)
-            midpoint.allowances[t] = find_allowance(
+            midpoint.allowances[t, 0], midpoint.allowances[t, 1] = find_allowance(
                 tree, mechanism, links, terms, state, velocity, correction
             )
         state.contacts.used[0], midpoint.straight[0] = contacts.used[0], False

@@ -48,29 +48,33 @@ def _lower_rebounds(
     while first < found.used[0]:
         key = pair_key(found.items[first])
         end = _end_of_pair(found, first, key)
-        given, owed, met = 0.0, False, True
+        given, parting, met = 0.0, 0.0, True
         for i in range(first, end):
             rebound, row = found.items[i].rebound, first_row + i
-            given, owed = given + work_of(problem, row, before), owed or rebound > 0.0
-            parting = row_times(problem.jacobian, row, problem.velocity).x
-            met = met and (rebound == 0.0 or parting >= _MET * rebound)
+            given += work_of(problem, row, before)
+            if rebound > 0.0:
+                closing = max(found.items[i].approach, 0.0)  # p = m (closing + rebound)
+                parting += 0.5 * problem.impulse[row, 0] * rebound**2 / (closing + rebound)
+                met = met and row_times(problem.jacobian, row, problem.velocity).x >= _MET * rebound
         old, first = _end_of_pair(last, old, key - 1), end
-        if owed:
-            lowered += _lower_pair(last.items[old : _end_of_pair(last, old, key)], given, met)
+        if parting > 0.0 or not met:
+            struck = last.items[old : _end_of_pair(last, old, key)]
+            lowered += _lower_pair(struck, given, parting if met else 0.0)
     return lowered
 
 
 @inlined
-def _lower_pair(struck: Array, given: float, met: bool) -> bool:
+def _lower_pair(struck: Array, given: float, parting: float) -> bool:
+    """`parting` is the part of the work that goes as the rebounds squared, or zero if unmet."""
     taken = 0.0
     for i in range(len(struck)):
         taken -= struck[i].work
-    if met and given <= max(taken, 0.0) * (1.0 + _ROUNDING):
+    excess = given - max(taken, 0.0)
+    if parting > 0.0 and excess <= _ROUNDING * parting:
         return False
-    share = taken / given if met and taken > 0.1 * given else 0.0
-    share = math.sqrt(share) if share > _SLIGHT else share
+    share = max(1.0 - excess / parting, 0.0) if parting > 0.0 else 0.0
     for i in range(len(struck)):
-        struck[i].rebound *= _MARGIN * share
+        struck[i].rebound *= _MARGIN * (math.sqrt(share) if share > _SLIGHT else share)
     return True
 
 

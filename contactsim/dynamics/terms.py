@@ -8,13 +8,19 @@ UNRESOLVED = 0.3  # rad in a step, past which corrections of the second order do
 
 
 @compiled
-def turn_of(tree: Record, mechanism: Mechanism, terms: RobotTerms, velocity: Array) -> float:
-    """rad: the most that any of a robot's joints turns in a step."""
-    fastest = 0.0
-    for dof in range(tree.first_dof, tree.first_dof + tree.dofs):
-        if norm(vec(terms.axes[dof, 3:])) > 0.0:
-            fastest = max(fastest, abs(of_dof(velocity, mechanism, dof)))
-    return mechanism.timestep * fastest
+def turn_of(tree: Record, h: float, terms: RobotTerms) -> float:
+    """rad: the most that any of a robot's joints turns in a step.
+
+    The share by which M changes along v counts too, h v · c / (v M v / 2): a slide can do that.
+    """
+    v, fastest, kinetic, power = terms.velocity, 0.0, 0.0, 0.0
+    for i in range(tree.first_dof, tree.first_dof + tree.dofs):
+        if norm(vec(terms.axes[i, 3:])) > 0.0:
+            fastest = max(fastest, abs(v[i]))
+        for j in range(tree.first_dof, tree.first_dof + tree.dofs):
+            kinetic += v[i] * robot_mass(terms, i, j) * v[j]
+            power += v[i] * terms.bias_slope[i, j] * v[j]
+    return h * max(fastest, abs(power) / kinetic if kinetic > 0.0 else 0.0)
 
 
 @inlined
