@@ -2,6 +2,7 @@
 
 import functools
 import io
+import json
 
 import h5py
 import meshio
@@ -115,6 +116,30 @@ def saved_problem(rng, folder):
     solve_file(path, f"{rng.choice(methods)}:max_iterations=3", "cpu")
 
 
+@functools.cache
+def _snapshot():
+    """A simulation, and the arrays of its snapshot, after objects have come and gone."""
+    sim = Simulation(SCENE)
+    sim.remove("ball")
+    sim.add_soft_body("new", box=[0.02] * 3, cell_size=0.02, position=[1, 1, 0.01], attach="ground")
+    sim.robots["arm"].command(position={"turn": 0.1})
+    sim.step()
+    sim.save_snapshot("good.npz")
+    return sim, dict(np.load("good.npz"))
+
+
+def snapshot(rng, folder):
+    sim, fields = _snapshot()
+    if rng.random() < 0.2:
+        header = mutators.tree(rng, json.loads(fields["header"].tobytes()))
+        text = json.dumps(header, default=repr).encode()
+        np.savez(folder / "a.npz", **fields | {"header": np.frombuffer(text, np.uint8)})
+    else:
+        _archive(rng, fields, folder / "a.npz")
+    sim.load_snapshot(folder / "a.npz")
+    use(sim)
+
+
 def fclib(rng, folder):
     path, fields = folder / "a.hdf5", {}
     write_fclib(path, rng.choice(["global", "local"]), rng.choice(["coo", "csc", "csr"]))
@@ -155,4 +180,4 @@ def _loaded_scene():
 
 
 TARGETS = [scene_values, scene_text, urdf, xacro, surface, tetrahedra, saved_problem, fclib]
-TARGETS += [recording, sweep_input]
+TARGETS += [snapshot, recording, sweep_input]
