@@ -163,10 +163,10 @@ class Run:
         if not len(clear) or (first := clear[0]) >= STEPS - 1:
             return None
         stored, gains = self._elastic_energy(first), []
-        for back, known in ((0.0, 0), (0.5, 1)):
-            energy, start = self._energy(back), first + known
-            reference = energy[max(start - 1, known) : start + 1].max() + stored
-            gains.append((energy[start:].max() - reference) / (reference + self._least))
+        for back in (0.0, 0.5):
+            energy = self._energy(back * self.sim.timestep)
+            reference = energy[max(first - 1, 0) : first + 1].max() + stored
+            gains.append((energy[first:].max() - reference) / (reference + self._least))
         return float(min(gains))
 
     @property
@@ -175,26 +175,24 @@ class Run:
         return sum(solid.mass for solid in self.trial.solids.values()) * 1e-5**2
 
     def _energy(self, back):
-        """Kinetic and of height, with the positions of so many steps before each velocity."""
+        """Kinetic and of height, with the positions moved back by so many seconds."""
         weight, energy = -self.trial.scene["gravity"][2], np.zeros(STEPS + 1)
-
-        def earlier(values):
-            return values - back * np.diff(values, axis=0, prepend=values[:1])
-
         for name, body in self.model.bodies.items():
             if frame := body.part.frame:
                 frames, solid = self.frames[:, frame], self.trial.solids[name]
                 spin = np.einsum("nji,nj->ni", frames["rotation"], frames["spin"])
                 speeds = (frames["velocity"] ** 2).sum(axis=1) + spin**2 @ _gyration(solid)
-                energy += solid.mass * (speeds / 2 + weight * earlier(frames["position"][:, 2]))
+                heights = (frames["position"] - back * frames["velocity"])[:, 2]
+                energy += solid.mass * (speeds / 2 + weight * heights)
         for body in self.model.soft_bodies.values():
-            speeds, heights = self.velocity[:, body.blocks] ** 2, self.nodes[:, body.blocks, 2]
-            energy += (speeds.sum(axis=2) / 2 + weight * earlier(heights)) @ body.node_mass
+            velocity = self.velocity[:, body.blocks]
+            heights = (self.nodes[:, body.blocks] - back * velocity)[..., 2]
+            energy += ((velocity**2).sum(axis=2) / 2 + weight * heights) @ body.node_mass
         robots = self.model.robots.pinocchio
         data = robots.createData()
         for step in range(STEPS + 1 if robots.nv else 0):
-            q = pin.interpolate(robots, *self.coordinates[[step, max(step - 1, 0)]], back)
             v = self.velocity[step].ravel()[self.model.mechanism.slot]
+            q = pin.integrate(robots, self.coordinates[step], -back * v)
             energy[step] += pin.computeKineticEnergy(robots, data, q, v)
             energy[step] += pin.computePotentialEnergy(robots, data, q)
         return energy

@@ -16,6 +16,7 @@ HARD = {
     "rebounds of several bodies at once": 303,
     "a rebound that a wedge forbids": 794,
     "a spinning capsule on the ground": 381,
+    "a capsule that spins as a top": 359,
     "a light link that a contact held": 243,
     "a light link whipped by heavy ones": 281,
     "a light link that slides far in a step": 2071,

@@ -11,7 +11,7 @@ from contactsim.dynamics.terms import of_dof, robot_mass
 from contactsim.numerics.compiler import Array, Kernel, Record, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, total
 from contactsim.numerics.rotations import rotation_matrix, turn
-from contactsim.numerics.small import Vec3, combine, dot, load, norm, put, store, vec
+from contactsim.numerics.small import Vec3, combine, dot, load, mat, norm, put, store, vec
 from contactsim.numerics.sparse import row_times
 from contactsim.numerics.vectors import clear, copy, mix
 from contactsim.solvers.problem import Problem
@@ -56,6 +56,7 @@ def integration(
     copy(problem.impulse, first, state.joint_impulse)
     _find_trend(state.velocity, velocity, state.trend)
     copy(velocity, len(velocity), state.velocity)
+    _carry_spins(mechanism, frames[len(terms.placements) :], state)
 
 
 @compiled
@@ -77,6 +78,16 @@ def displacement(mechanism: Mechanism, velocity: Array, state: State) -> None:
 
 INTEGRATE = Kernel(integration)
 DISPLACE = Kernel(displacement)
+
+
+@inlined
+def _carry_spins(mechanism: Mechanism, frames: Array, state: State) -> None:
+    """Turn each body's spin with it, from its old frame: else the correction changes its energy."""
+    for i in range(lane(), len(mechanism.bodies), lanes()):
+        block = mechanism.bodies[i].block + 1
+        own = combine(mat(frames[i].rotation), load(state.velocity, block))
+        store(state.velocity, block, rotation_matrix(state.poses[i, 3:]) @ own)
+    barrier()
 
 
 @inlined
