@@ -112,10 +112,8 @@ class Engine:
         memory = Memory()
         for name, solver in self._solvers.items():
             memory |= prefixed(name, solver.remember())
-        model, state = (
-            None if self.model is self.first_model else self.model,
-            copy.deepcopy(self.state),
-        )
+        model = None if self.model is self.first_model else self.model
+        state = copy.deepcopy(self.state)
         return Snapshot(self.steps, state, memory, self.report, model, self.unconverged)
 
     def restore(self, saved: Snapshot) -> None:

@@ -14,6 +14,7 @@ from contactsim.scene.schema import LARGEST_COMMAND
 
 STEPS, STEPS_A_TORQUE = 100, 20
 MOST_GAIN, CONE_SLACK = 0.01, 1e-9
+_NO_FORCE = 1e-100  # N: far below this, squares underflow
 _SUBSTEPS = np.linspace(0, 1, 9)[1:]
 
 
@@ -107,7 +108,7 @@ class Run:
         pressing = (contacts.forces * contacts.normals).sum(axis=1)
         shear = np.linalg.norm(contacts.forces - pressing[:, None] * contacts.normals, axis=1)
         excess = np.maximum(shear - friction * pressing, -pressing)
-        return float((excess / (np.hypot(shear, pressing) + 1e-300)).max())
+        return float((excess / (np.hypot(shear, pressing) + _NO_FORCE)).max())
 
     def _path(self, name):
         """Its centre and its axes, at several moments of every step."""
