@@ -14,6 +14,7 @@ from contactsim.dynamics.kinematics import make_motion
 from contactsim.dynamics.robots import RobotDynamics
 from contactsim.dynamics.tables import State
 from contactsim.errors import SceneError, SimulationError
+from contactsim.model.burial import warn_of_burial
 from contactsim.model.carry import carry_state
 from contactsim.model.model import Model
 from contactsim.model.skeleton import make_skeleton
@@ -142,7 +143,9 @@ class Engine:
     def change_model(self, model: Model) -> None:
         """Go on with one that has gained or lost objects."""
         check_method(model.scene.solver.method, self._device, model.elements, model.soft_start[-1])
-        self._take_up(model, carry_state(self.model, self.state, model))
+        state = carry_state(self.model, self.state, model)
+        warn_of_burial(model, state.nodes, self.model.soft_bodies)
+        self._take_up(model, state)
 
     @property
     def _solvers(self) -> dict[str, Solver]:

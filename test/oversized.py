@@ -151,6 +151,7 @@ SLOW = {
     "links": (robots(3, 1999, parent=lambda _: 0), limits.LINKS),
     "bodies": (scene(bodies=(10_001, BALL)), limits.OBJECTS),
     "shapes": (scene(bodies=(201, {"shapes": [BALL] * 100})), limits.SHAPES),
+    "contacts": (scene(bodies=(10_000, {"box": [1, 1, 1]})), "more contacts than the limit"),
     "soft bodies": (scene(soft_bodies=(99, BALL | {"cell_size": 0.008})), limits.ALL_TETRAHEDRA),
 }
 

@@ -166,6 +166,7 @@ class _Dice:
         """Stiff enough to carry itself, as a thing that is grasped is."""
         solid = self.solid("box", "sphere")
         keys = self.place(name, solid) | self.motion(solid)
+        del keys["restitution"]
         density = solid.mass / (8 * solid.half.prod())
         stress = density * max(GRAVITY * 2 * solid.half.max(), self.speed**2)
         self.trial.scene["soft_bodies"][name] = keys | {
@@ -175,7 +176,6 @@ class _Dice:
             "material": str(self.rng.choice(["neo_hookean", "corotational"])),
             "cell_size": 2 * solid.half.max() / 3,
         }
-        del self.trial.scene["soft_bodies"][name]["restitution"]
 
     def add_robot(self, folder):
         """A chain of boxes, end to end along x, which starts straight and level."""

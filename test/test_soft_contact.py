@@ -176,3 +176,18 @@ def test_rolling_ball_neither_slows_much_nor_gains():
     sim = Simulation({"timestep": 0.004, "ground": {}, "soft_bodies": {"ball": ball}})
     sim.step(250)
     assert 0.2 < sim.soft_bodies["ball"].velocity[0] < 0.3
+
+
+@pytest.mark.parametrize(("apart", "buried"), [(0.2, False), (0.19, False), (0.1, True), (0, True)])
+def test_overlapping_balls_part_or_are_warned_of(apart, buried, caplog):
+    ball = {"sphere": 0.1, "cell_size": 0.04}
+    other = ball | {"position": [apart, 0, 0]}
+    sim = Simulation({"gravity": [0, 0, 0], "soft_bodies": {"a": ball, "b": other}})
+    assert ("a and b overlap so deeply" in caplog.text) == buried
+    sim.step(100)
+    assert buried or sim.soft_bodies["b"].position[0] - sim.soft_bodies["a"].position[0] > 0.1999
+    caplog.clear()
+    sim.add({"soft_bodies": {"c": ball | {"position": [0, 1, 0]}}})
+    assert not caplog.text
+    sim.add({"soft_bodies": {"d": ball | {"position": [0, 1, 0.05]}}})
+    assert "c and d overlap so deeply" in caplog.text

@@ -45,9 +45,10 @@ def collision_detection(
         out.used[0] = 0
         build_tree(shapes, tree)
     for i in range(len(shapes)):
-        if i >= len(scratch.refitted) and (lane() > 0 or out.used[0] > MOST_CONTACTS):
+        if i >= len(scratch.refitted) and lane() > 0:
             break  # all lanes work on a soft body's pairs, and the first alone on the rest
-        count = find_neighbours(shapes, tree, i) if lane() == 0 else 0
+        searching = lane() == 0 and out.used[0] <= MOST_CONTACTS
+        count = find_neighbours(shapes, tree, i) if searching else 0
         count = int(largest(1.0 * count)) if shapes[i].kind == SOFT else count
         for k in range(count):
             pair = Pair(i, tree.found[k], slack[i] + slack[tree.found[k]], timestep)

@@ -11,6 +11,7 @@ from contactsim.dynamics.tables import State
 from contactsim.errors import Named, within
 from contactsim.model.attachments import Places, pin_table
 from contactsim.model.bodies import RigidBody, build_body
+from contactsim.model.burial import warn_of_burial
 from contactsim.model.drives import set_gains, set_rotor_inertia, warn_of_weak_drives
 from contactsim.model.geometry import build_geometry
 from contactsim.model.joints import joint_table, sample_poses, starting_motion
@@ -44,6 +45,7 @@ def build_model(loaded: LoadedScene) -> Model:
     model = _put_together(scene, robots, joints, (coordinates, speeds), bodies, soft, loops)
     _ignore_collisions(model, strict=True)
     model.geometry.allowed[habitual_overlaps(model, poses)] = False
+    warn_of_burial(model, model.start.nodes)
     return model
 
 
