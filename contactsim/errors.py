@@ -31,7 +31,7 @@ class DeviceError(RuntimeError):
 
 
 class SimulationError(RuntimeError):
-    """A step had no finite result. The simulation is left as it was before that step."""
+    """A step had no finite result, or was too large. The simulation is left as it was."""
 
 
 class Named(dict[str, Value]):

@@ -72,3 +72,13 @@ def test_contacts_past_their_limit_are_refused():
     for kind in (Simulation, lambda scene: Batch(scene, 1)):
         with pytest.raises(SceneError, match="more contacts than the limit of 200,000"):
             kind({"bodies": balls})
+
+
+def test_step_whose_factor_passes_its_limit_fails_and_changes_nothing(monkeypatch):
+    for module in ("numerics.cholesky", "solvers.newton.cpu"):
+        monkeypatch.setattr(f"contactsim.{module}.MOST_ENTRIES", 1000)
+    sim = Simulation("tomato")
+    before = sim.soft_bodies["tomato"].vertices.copy()
+    with pytest.raises(SimulationError, match="factor of more than the limit of 1,000 blocks"):
+        sim.step()
+    assert sim.time == 0 and np.array_equal(sim.soft_bodies["tomato"].vertices, before)

@@ -35,6 +35,7 @@ from contactsim.numerics.small import (
 from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_of, has_weight
 from contactsim.numerics.supernodes import SPARE, eliminate
 
+MOST_ENTRIES = 50_000_000  # of a factor, which then takes 6 GB
 _ROOM = 1.25  # of the entries that a new order needs: later contacts add to them
 _SMALL = 200  # entries, for which there is room even if no contact needs them yet
 _SETUP, _PRODUCTS_A_READ = 12.0, 4.0  # what a factor costs, in iterations that use it; measured
@@ -100,7 +101,8 @@ def plan_cholesky(
     first, fill = fill_reducing(graph[late:, late:], None if points is None else points[late:])
     last, late_fill = fill_reducing(graph[:late, :late])
     order = np.concatenate([late + first, last])
-    entries = max(entries, int(_ROOM * (fill + late_fill)), min(n * n // 2, _SMALL)) + SPARE
+    entries = max(entries, int(_ROOM * (fill + late_fill)), min(n * n // 2, _SMALL))
+    entries = min(entries, MOST_ENTRIES) + SPARE
     tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
     rounded = np.zeros((entries if rough else 0, 3, 3), np.float32)
     blocks = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))

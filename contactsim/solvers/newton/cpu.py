@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from contactsim.numerics.cholesky import Cholesky, plan_cholesky
+from contactsim.errors import SimulationError
+from contactsim.numerics.cholesky import MOST_ENTRIES, Cholesky, plan_cholesky
 from contactsim.numerics.compiler import Kernel
 from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
 from contactsim.numerics.kept_factor import recall_factor, remember_factor
@@ -36,7 +37,12 @@ class CpuNewton:
     def replan(self) -> None:
         """Due when `call` has returned True."""
         needed, self.work.notes[OUT_OF_ROOM] = int(self.work.notes[OUT_OF_ROOM]), 0.0
-        self._plan_factor(max(needed * 3 // 2, len(self.factor.columns.column) - SPARE))
+        room = len(self.factor.columns.column) - SPARE
+        if min(needed, room) >= MOST_ENTRIES:
+            raise SimulationError(
+                f"the step needs a factor of more than the limit of {MOST_ENTRIES:,} blocks"
+            )
+        self._plan_factor(max(needed * 3 // 2, room))
 
     def remember(self) -> Memory:
         kept = {name: array.copy() for name, array in self._memory.items()}
