@@ -104,6 +104,13 @@ class Engine:
         solve, budget = STAGES.index("solve"), self.model.scene.solver.time_budget or math.inf
         return not self.report.converged and self.clock[solve + 1] - self.clock[solve] >= budget
 
+    @property
+    def turn(self) -> float:
+        """rad: the most that a rigid shape turns in a step. A ball's turn does no harm."""
+        shapes = self.geometry.shapes
+        spins = np.linalg.norm(shapes["spin"][shapes["extent"] > 0], axis=1)
+        return self.model.scene.timestep * float(spins.max(initial=0))
+
     def contact_sums(self) -> Array:
         """(parts, 6): the contact force on each, and its torque about the world's origin."""
         self.stages.sum_contacts()

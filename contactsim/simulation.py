@@ -44,6 +44,7 @@ class Stats:
     times: dict[str, float]  # s of wall time, by stage
     out_of_time: bool = False  # whether it was the time budget that kept it from converging
     unconverged_steps: int = 0  # since time zero
+    turn: float = 0.0  # rad, the most that a rigid shape other than a ball turned in it
 
 
 class Simulation:
@@ -105,7 +106,8 @@ class Simulation:
         times = dict(zip(STAGES, spans, strict=True))
         engine = self.engine
         depth = penetration(engine.state)
-        return Stats(*engine.report, depth, times, engine.out_of_time, engine.unconverged)
+        troubles = engine.out_of_time, engine.unconverged, engine.turn
+        return Stats(*engine.report, depth, times, *troubles)
 
     def contact_wrench(self, name: str, against: str | None = None) -> Wrench:
         """What `against`, or else everything, exerted on `name` in the last step.

@@ -112,6 +112,15 @@ def test_overruns_and_the_watchdog_are_in_the_diagnostics(tmp_path):
         assert values["real_time_factor"] > 0 and values["step_time_p50"] <= values["step_time_p99"]
 
 
+def test_node_warns_of_what_turns_too_fast_for_its_steps(tmp_path):
+    top = "{box: [1, 1, 1], angular_velocity: [0, 0, 100]}"
+    (tmp_path / "top.yaml").write_text(f"timestep: 0.01\nbodies: {{top: {top}}}")
+    with running([*NODE, tmp_path / "top.yaml", "--mode", "fast"], tmp_path) as peer:
+        reports = peer.listen(DiagnosticArray, "diagnostics")
+        peer.wait_for(lambda: reports and "turns too fast" in reports[-1].status[0].message)
+        assert reports[-1].status[0].level == DiagnosticStatus.WARN
+
+
 def test_node_tells_of_steps_that_do_not_converge_and_pauses_at_one_that_fails(tmp_path):
     scene = scenes.heavy_stack() | {"solver": {"max_iterations": 5, "tolerance": 1e-30}}
     scene["bodies"]["speck"] = {"sphere": 1e-3, "position": [5, 0, 1]}

@@ -22,6 +22,8 @@ HARD = {
     "a light link that slides far in a step": 2071,
     "a heavy soft body on light ones": 662,
     "a jam that takes hundreds of iterations": 13,
+    "a small box that lands on a corner": 4653,
+    "a stiff soft body that spins": 4093,
 }
 
 
@@ -57,6 +59,7 @@ def test_tumbling_body_keeps_its_energy_however_far_it_turns_in_a_step(turn):
     start = brick_energy(sim, brick["box"], 0)
     sim.step(1000)
     assert brick_energy(sim, brick["box"], 0) == approx(start, rel=1e-9)
+    assert sim.stats.turn == approx(0.02 * np.linalg.norm(sim.bodies["brick"].angular_velocity))
 
 
 @pytest.mark.parametrize("friction", [0, 0.5, 5])
@@ -94,3 +97,27 @@ def test_whirling_pendulum_gains_no_energy_alone_or_in_a_batch(tmp_path):
         assert height < 3e-4  # a hundredth of how far it can fall
         if step == 8:
             assert np.cumsum(batch.robots["robot"].position[0]) == approx([first, second])
+
+
+@pytest.mark.parametrize("shape", [{"box": [0.012, 0.004, 0.012]}, {"cylinder": [0.002, 0.012]}])
+def test_small_thing_that_lands_on_a_corner_does_not_swing_through_a_plate(shape):
+    """It falls by several times its size in a step, and the blow turns it by radians."""
+    plate = {"box": [1, 1, 0.001], "position": [0, 0, -0.0005], "fixed": True, "friction": 0}
+    for rpy in Rotation.random(20, random_state=0).as_euler("xyz"):
+        thing = shape | {"position": [0, 0, 0.2], "rpy": rpy}
+        sim = Simulation({"timestep": 0.02, "bodies": {"plate": plate, "thing": thing}})
+        for _ in range(30):
+            sim.step()
+            assert sim.bodies["thing"].position[2] > 0
+
+
+@pytest.mark.parametrize("turn", [0.3, 0.6, 0.9])
+def test_stiff_soft_body_that_spins_fast_keeps_its_shape(turn):
+    block = {"box": [0.02, 0.01, 0.02], "cell_size": 0.007, "young": 1e9}
+    block |= {"angular_velocity": np.array([1, 2, 2]) / 3 * turn / 0.005}
+    sim = Simulation({"timestep": 0.005, "gravity": [0, 0, 0], "soft_bodies": {"block": block}})
+    body = sim.soft_bodies["block"]
+    start = np.linalg.norm(body.vertices - body.position, axis=1)
+    for _ in range(50):
+        sim.step()
+        assert np.linalg.norm(body.vertices - body.position, axis=1) == approx(start, abs=1e-5)

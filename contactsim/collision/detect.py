@@ -12,6 +12,7 @@ from contactsim.collision.contacts import (
 )
 from contactsim.collision.distance import contact_plane, separation
 from contactsim.collision.geometry import Bench, Geometry, Scratch, bench_of
+from contactsim.collision.hearts import collide_heart, may_swing_through
 from contactsim.collision.patch import find_patch
 from contactsim.collision.shapes import COMPOUND, PLANE, SOFT, place, velocity_at
 from contactsim.collision.soft import collide_soft
@@ -165,3 +166,6 @@ def _collide_rigid(
         if may_close(pair, gap, normal, own - other):
             contact = append(pair, point, normal, gap, (own, other), out)
             contact.pieces[0], contact.pieces[1] = pieces
+    for side in range(2):
+        if may_swing_through(pair, b if side else a):
+            collide_heart(pair, pieces, a, b, side == 1, vertices, bench, out)

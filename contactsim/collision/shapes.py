@@ -42,6 +42,7 @@ SHAPE = np.dtype(
         ("half", float, 3),  # m: the core lies in this box; a cylinder's is (r, r, length / 2)
         ("extent", float),  # m: the core lies in this ball
         ("radius", float),  # m, of the rounding
+        ("heart", float),  # m: half the radius of the largest ball about its position within it
         ("friction", float),  # infinite if not stated
         ("restitution", float),
         ("offset_rotation", float, (3, 3)),  # in its frame

@@ -9,7 +9,7 @@ from contactsim.dynamics.joint_rows import add_joint_rows
 from contactsim.dynamics.loads import add_loads
 from contactsim.dynamics.loop_rows import add_loop_rows
 from contactsim.dynamics.pin_rows import add_pin_rows
-from contactsim.dynamics.soft_momentum import keep_spin
+from contactsim.dynamics.soft_momentum import guess_turn, keep_spin
 from contactsim.dynamics.tables import (
     ROWS_PER_JOINT,
     ROWS_PER_LOOP,
@@ -95,6 +95,8 @@ def problem_assembly(
     add_loads(mechanism, state, motion, momentum)
     copy(state.joint_impulse, len(state.joint_impulse), problem.impulse)
     mix(1.0, state.velocity, 1.0, state.trend[1], problem.velocity)
+    for body in range(len(soft_start) - 1):
+        guess_turn(soft_start[body], soft_start[body + 1], mechanism, state, problem.velocity)
 
 
 @inlined

@@ -1,4 +1,6 @@
-"""Impulses on a soft body as a whole: the blocks from `first` up to `end`."""
+"""The motion of a soft body as a whole: the blocks from `first` up to `end`."""
+
+import math
 
 from contactsim.dynamics.tables import Mechanism, State
 from contactsim.numerics.compiler import Array, compiled, inlined
@@ -12,10 +14,14 @@ from contactsim.numerics.small import (
     dot,
     inverse,
     load,
+    norm,
     outer,
     store,
+    unit,
 )
 from contactsim.numerics.vectors import total_matrix, total_vector
+
+_FAST = 0.1  # rad in a step
 
 
 @inlined
@@ -34,22 +40,54 @@ def keep_spin(first: int, end: int, mechanism: Mechanism, state: State, momentum
     )
 
 
+@inlined
+def guess_turn(first: int, end: int, mechanism: Mechanism, state: State, guess: Array) -> None:
+    """Guess that a body which spins fast turns rigidly, by the θ for which sin θ = ω h.
+
+    Straight on, its nodes would stretch it by θ² / 2. From there, Newton's method can take a stiff
+    body to a false balance, in which it has collapsed.
+    """
+    masses, h, angular = mechanism.node_mass, mechanism.timestep, ZERO
+    centre = _weighted_mean(first, end, masses, state.nodes)[0]
+    mean = _weighted_mean(first, end, masses, state.velocity)[0]
+    for node in range(first + lane(), end, lanes()):
+        arm = load(state.nodes, node) - centre
+        angular += cross(arm, load(state.velocity, node)) * masses[node]
+    spin = _spin_from(total_vector(angular), first, end, masses, state.nodes, centre)
+    sine = min(h * norm(spin), 1.0)
+    if sine > _FAST:
+        axis, versine = unit(spin), 1.0 - math.sqrt(1.0 - sine * sine)
+        for node in range(first + lane(), end, lanes()):
+            across = cross(axis, load(state.nodes, node) - centre)
+            store(guess, node, mean + (across * sine + cross(axis, across) * versine) * (1.0 / h))
+    barrier()
+
+
 @compiled
 def push_soft(
     first: int, end: int, linear: Vec3, angular: Vec3, masses: Array, nodes: Array, momentum: Array
 ) -> None:
     """Spread an impulse so that it changes the velocity as it would a rigid body's."""
-    (centre, mass), inertia = _weighted_mean(first, end, masses, nodes), diagonal(ZERO)
+    centre, mass = _weighted_mean(first, end, masses, nodes)
+    spin = _spin_from(angular, first, end, masses, nodes, centre)
+    for node in range(first + lane(), end, lanes()):
+        change = linear * (1.0 / mass) + cross(spin, load(nodes, node) - centre)
+        store(momentum, node, load(momentum, node) + change * masses[node])
+    barrier()
+
+
+@compiled
+def _spin_from(
+    angular: Vec3, first: int, end: int, masses: Array, nodes: Array, centre: Vec3
+) -> Vec3:
+    """That of a rigid body with this angular momentum."""
+    inertia = diagonal(ZERO)
     for node in range(first + lane(), end, lanes()):
         arm = load(nodes, node) - centre
         inertia += (diagonal(ONES * dot(arm, arm)) - outer(arm, arm)) * masses[node]
     inertia = total_matrix(inertia)
     least = 1e-12 * (inertia.x.x + inertia.y.y + inertia.z.z) + 1e-60  # if crushed to a line
-    spin = inverse(inertia + diagonal(ONES * least)) @ angular
-    for node in range(first + lane(), end, lanes()):
-        change = linear * (1.0 / mass) + cross(spin, load(nodes, node) - centre)
-        store(momentum, node, load(momentum, node) + change * masses[node])
-    barrier()
+    return inverse(inertia + diagonal(ONES * least)) @ angular
 
 
 @compiled

@@ -61,7 +61,7 @@ def _describe_solid(
     if isinstance(cores := cores_of(solid), Drum):
         radius, half = cores
         shape["kind"], shape["half"] = CYLINDER, (radius, radius, half)
-        shape["extent"] = math.hypot(radius, half)
+        shape["extent"], shape["heart"] = math.hypot(radius, half), min(radius, half) / 2
         shape[_OFFSET] = offset.rotation, offset.translation
     elif len(cores) == 1:
         _describe_core(cores[0], offset, hulls, shape)
@@ -80,7 +80,10 @@ def _describe_solid(
 
 def _describe_core(core: Core, offset: pin.SE3, hulls: HullTable, shape: Record) -> None:
     shape[_RANGES], shape["radius"] = hulls.add(core.polytope), core.radius
-    _enclose(core.polytope.vertices, offset * core.pose, shape)
+    vertices, normals, sizes, loops = core.polytope
+    depths = (normals * vertices[loops[np.cumsum(sizes) - 1]]).sum(axis=1)
+    shape["heart"] = max(core.radius + min(depths, default=0.0), 0.0) / 2
+    _enclose(vertices, offset * core.pose, shape)
 
 
 def _enclose(points: Array, offset: pin.SE3, shape: Record) -> None:

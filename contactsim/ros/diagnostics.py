@@ -11,6 +11,7 @@ from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
 
 _TICKS = 1000  # that the percentiles are of
+_TOO_FAST = 0.5  # rad in a step, from which things can pass through each other
 
 
 class Diagnostics:
@@ -41,8 +42,11 @@ class Diagnostics:
             "step_time_max": times[-1],
             "residual": loop.sim.engine.report.residual,
             "iterations": loop.sim.engine.report.iterations,
+            "turn": loop.sim.engine.turn,
         }
         risen = ", ".join(f"{n} {name}" for name, n in (counts - self._counts).items())
+        if values["turn"] > _TOO_FAST:
+            risen = risen or "something turns too fast for the time step"
         self._last, self._counts = (now, loop.steps), counts
         level = (
             DiagnosticStatus.ERROR
