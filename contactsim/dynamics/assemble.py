@@ -79,12 +79,13 @@ def problem_assembly(
     """The last step's impulses, and its velocities with their trend, are the first guess."""
     momentum, soft_start = problem.momentum, problem.soft_start
     fall = Vec3(*mechanism.gravity) * mechanism.timestep
+    copy(state.velocity, len(momentum), midpoint.coasting)
     if lane() == 0:
         add_robots(mechanism, state, terms, midpoint, problem.mass, momentum)
         _add_rows(mechanism, state, motion, shapes, contacts, not midpoint.straight[0], problem)
     for i in range(lane(), len(mechanism.bodies), lanes()):
         body, frame = mechanism.bodies[i], motion.frames[len(terms.placements) + i]
-        add_body(body, frame, mechanism.timestep, fall, state.velocity, problem.mass, momentum)
+        add_body(body, frame, mechanism.timestep, fall, midpoint.coasting, problem.mass, momentum)
     for node in range(soft_start[0] + lane(), len(momentum), lanes()):
         mass = mechanism.node_mass[node]
         store_mat(problem.mass.value, problem.mass.start[node], diagonal(ONES * mass))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.dynamics.tables import Mechanism, RobotTerms, State
-from contactsim.dynamics.terms import UNRESOLVED, of_dof, robot_mass, turn_of, weight_on
+from contactsim.dynamics.terms import of_dof, robot_mass, turn_of, weight_on
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import (
     ONES,
@@ -29,14 +29,16 @@ from contactsim.numerics.small import (
 )
 from contactsim.numerics.sparse import BlockMatrix
 
+_STILL = 1e-3  # rad in a step, below which these forces can do no harm
 _MOST_CHANGE = 0.05  # rad or m: of h Δ
 _MOST_GAIN = 1.1  # of kinetic energy from these forces, which the change of M then takes back
 
 
 class Midpoint(NamedTuple):
-    """What the stages of one step tell each other of the robots' motion through it."""
+    """What the stages of one step tell each other of the motion through it."""
 
     bias: Array  # (dofs,), N or N m: the robots' bias forces at the mean velocity
+    coasting: Array  # (n, 3): the old velocities, with free bodies' spins as c alone leaves them
     system: Array  # (d, d + 1), scratch for the largest tree
     allowances: Array  # (trees, 2): the most energy that each may end the step with, and its turn
     straight: Array  # (1,), whether this attempt at the step has contacts ignore the links' arcs
@@ -45,7 +47,11 @@ class Midpoint(NamedTuple):
 def make_midpoint(mechanism: Mechanism) -> Midpoint:
     largest = mechanism.trees["dofs"].max(initial=0)
     bias, system = np.zeros(len(mechanism.slot)), np.zeros((largest, largest + 1))
-    return Midpoint(bias, system, np.zeros((len(mechanism.trees), 2)), np.zeros(1, bool))
+    coasting, allowances = (
+        np.zeros((len(mechanism.node_mass), 3)),
+        np.zeros((len(mechanism.trees), 2)),
+    )
+    return Midpoint(bias, coasting, system, allowances, np.zeros(1, bool))
 
 
 @inlined
@@ -63,8 +69,8 @@ def add_robots(
         tree = mechanism.trees[t]
         first, dofs = tree.first_dof, tree.dofs
         plausible = _find_midpoint_bias(tree, mechanism, state, terms, midpoint)
-        if not plausible or turn_of(tree, h, terms) > UNRESOLVED:
-            _limit_bias(h, tree, terms, midpoint)
+        moving = not plausible or turn_of(tree, h, terms) > _STILL
+        midpoint.allowances[t, 1] = _limit_bias(h, tree, terms, midpoint) if moving else 0.0
         for i in range(first, first + dofs):
             for j in range(first, first + dofs):
                 entry = mass.start[slot[i] // 3] + (j - first) // 3
@@ -108,10 +114,13 @@ def _find_midpoint_bias(
 
 
 @inlined
-def _limit_bias(h: float, tree: Record, terms: RobotTerms, midpoint: Midpoint) -> None:
-    """So that the velocity w which c alone leads to, M w = M v - h c, has about the energy of v."""
+def _limit_bias(h: float, tree: Record, terms: RobotTerms, midpoint: Midpoint) -> float:
+    """So that the velocity w which c alone leads to, M w = M v - h c, has about the energy of v.
+
+    Returns the turn from v to w, in M's norm. On a light link it can be far more than any joint's.
+    """
     first, n, a, bias = tree.first_dof, tree.dofs, midpoint.system, midpoint.bias
-    before = after = 0.0
+    before = after = swerve = 0.0
     for i in range(n):
         a[i, n] = -h * (bias[first + i] - weight_on(first + i, tree, terms))
         for j in range(n):
@@ -122,10 +131,13 @@ def _limit_bias(h: float, tree: Record, terms: RobotTerms, midpoint: Midpoint) -
     _eliminate(a, n)
     for i in range(n):
         after += a[i, n] * bias[first + i]
+        change = bias[first + i] - _momentum(first + i, tree, terms)
+        swerve += (a[i, n] - terms.velocity[first + i]) * change
     share = min(math.sqrt(_MOST_GAIN * before / after), 1.0) if 0.0 < after < math.inf else 0.0
     for i in range(first, first + n):
         change = _momentum(i, tree, terms) - share * bias[i] if share > 0.0 else 0.0
         bias[i] = weight_on(i, tree, terms) + change / h
+    return math.sqrt(swerve / before) if swerve > 0.0 and before > 0.0 else 0.0
 
 
 @inlined
@@ -161,7 +173,8 @@ def add_body(
 ) -> None:
     """A free body, with c(ω) = ω x I ω. `fall` is the velocity that gravity adds in a step.
 
-    c does no work, so the new spin is scaled to the old one's energy, however far it turns.
+    c does no work, so the new spin is scaled to the old one's energy, however far it turns. It
+    takes the old one's place in `velocity`.
     """
     rotation, spin = mat(frame.rotation), load(velocity, body.block + 1)
     inertia = rotation @ mat(body.inertia) @ transpose(rotation)
@@ -170,6 +183,7 @@ def add_body(
     before, after = dot(spin, inertia @ spin), dot(spin + change, inertia @ (spin + change))
     if 0.0 < after < math.inf:
         spin = (spin + change) * math.sqrt(before / after)
+    store(velocity, body.block + 1, spin)
     store_mat(mass.value, mass.start[body.block], diagonal(ONES * body.mass))
     store_mat(mass.value, mass.start[body.block + 1], inertia)
     store(momentum, body.block, (load(velocity, body.block) + fall) * body.mass)

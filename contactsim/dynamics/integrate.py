@@ -39,9 +39,10 @@ def integration(
         for t in range(len(mechanism.trees)):
             tree = mechanism.trees[t]
             _find_reaction(tree, mechanism, terms, midpoint.bias, velocity, state.reaction)
-            midpoint.allowances[t, 0], midpoint.allowances[t, 1] = find_allowance(
+            midpoint.allowances[t, 0], turned = find_allowance(
                 tree, mechanism, links, terms, state, velocity, correction
             )
+            midpoint.allowances[t, 1] = max(midpoint.allowances[t, 1], turned)
         state.contacts.used[0], midpoint.straight[0] = contacts.used[0], False
     barrier()
     mix(1.0, velocity, 1.0, correction, correction)
@@ -51,7 +52,7 @@ def integration(
     first = len(state.joint_impulse)
     slowest = _SLOWEST_BOUNCE + 2.0 * h * norm(Vec3(*mechanism.gravity))
     for i in range(lane(), contacts.used[0], lanes()):
-        _settle_contact(contacts.items[i], shapes, problem, first + i, state.velocity, slowest)
+        _settle_contact(contacts.items[i], shapes, problem, first + i, midpoint.coasting, slowest)
         state.contacts.items[i] = contacts.items[i]
     copy(problem.impulse, first, state.joint_impulse)
     _find_trend(state.velocity, velocity, state.trend)
@@ -155,7 +156,7 @@ def _settle_contact(
     struck = p.x > 0.0 and contact.rebound == 0.0 and contact.approach > slowest_bounce
     restitution = max(shapes[contact.shape_a].restitution, shapes[contact.shape_b].restitution)
     contact.rebound = restitution * contact.approach if struck else 0.0
-    contact.work = work_of(problem, row, before) if restitution > 0.0 else 0.0
+    contact.work = work_of(problem, row, before) if p.x > 0.0 else 0.0
     rate += load(problem.laws.bias, row)
     contact.sliding = norm(Vec3(0.0, rate.y, rate.z)) if p.x > 0.0 else 0.0
     contact.slip += problem.timestep * contact.sliding

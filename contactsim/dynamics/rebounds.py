@@ -43,8 +43,12 @@ def work_of(problem: Problem, row: int, before: Array) -> float:
 def _lower_rebounds(
     last: ContactList, found: ContactList, before: Array, problem: Problem
 ) -> float:
-    """Pair by pair, for one lane. Returns how many it lowered."""
+    """Pair by pair, and then as a whole, for one lane. Returns how many times it lowered them.
+
+    Through a light thing between heavy ones, one pair can seem to take what another gives.
+    """
     lowered, first, old, first_row = 0.0, 0, 0, problem.used[0] - found.used[0]
+    all_given = all_parting = 0.0
     while first < found.used[0]:
         key = pair_key(found.items[first])
         end = _end_of_pair(found, first, key)
@@ -57,14 +61,17 @@ def _lower_rebounds(
                 parting += 0.5 * problem.impulse[row, 0] * rebound**2 / (closing + rebound)
                 met = met and row_times(problem.jacobian, row, problem.velocity).x >= _MET * rebound
         old, first = _end_of_pair(last, old, key - 1), end
+        all_given, all_parting = all_given + given, all_parting + parting
         if parting > 0.0 or not met:
             struck = last.items[old : _end_of_pair(last, old, key)]
-            lowered += _lower_pair(struck, given, parting if met else 0.0)
+            lowered += _lower(struck, given, parting if met else 0.0)
+    if lowered == 0.0 and all_parting > 0.0:
+        lowered += _lower(last.items[: last.used[0]], all_given, all_parting)
     return lowered
 
 
-@inlined
-def _lower_pair(struck: Array, given: float, parting: float) -> bool:
+@compiled
+def _lower(struck: Array, given: float, parting: float) -> bool:
     """`parting` is the part of the work that goes as the rebounds squared, or zero if unmet."""
     taken = 0.0
     for i in range(len(struck)):

@@ -42,7 +42,7 @@ def step_review(
     """Returns whether the step can be taken. If not, the state is ready for a better attempt."""
     enough = slack_check(mechanism, state, motion, shapes, problem.velocity, lift)
     if limits_work:
-        enough = rebound_check(state.contacts, found, state.velocity, problem) and enough
+        enough = rebound_check(state.contacts, found, midpoint.coasting, problem) and enough
         enough = _arc_check(found, state.velocity, problem, midpoint) and enough
     return enough
 
