@@ -108,7 +108,7 @@ QUICK = {
     "brackets": (file("a.yaml", "[" * 10**4), limits.NESTING),
     "long number": (file("a.yaml", "timestep: " + "1:" * 5000 + "1"), limits.CHARACTERS),
     "dictionary in itself": (holding_itself, limits.NESTING),
-    "array": (lambda _: Simulation({"gravity": np.broadcast_to(0, 10**10)}), limits.VALUES),
+    "array": (lambda _: Simulation({"gravity": np.broadcast_to(0, 10**10)}), limits.PYTHON_VALUES),
     "nested values": (lambda _: read_axes(["a=" + "[" * 10**4]), limits.NESTING),
     "ranges": (lambda _: read_axes(["a=0:1:1000000000"]), limits.POINTS),
     "grid": (lambda _: plain_axes(dict.fromkeys("abc", range(100))), limits.POINTS),
@@ -133,12 +133,18 @@ QUICK = {
     "chain": (robots(1, 501), limits.CHAIN),
     "joints": (robots(2, 152, "revolute"), limits.FREEDOMS),
     "cells": (scene(soft_bodies=(1, BALL | {"cell_size": 1e-320})), limits.TETRAHEDRA),
+    "pairs": (
+        scene(robots=(3, {"urdf": "a", "ignore_collisions": [["a", "b"]] * 2000})),
+        limits.PAIRS,
+    ),
+    "many soft bodies": (scene(soft_bodies=(1001, BALL)), limits.SOFT_BODIES),
     "sensors": (scene(sensors=(1001, {"force_torque": "r/a"})), limits.SENSORS),
     "taxels": (scene(sensors=(16, PAD)), limits.TAXELS),
     "delay": (scene(sensors=(1, PAD | {"delay": 1})), limits.DELAYED),
 }
 SLOW = {
     "values": (file("a.yaml", lambda: "[" + "1," * 10**6 + "]"), limits.VALUES),
+    "dictionary": (scene(bodies=(10**6, BALL)), limits.PYTHON_VALUES),
     "endless values": (lambda _: plain_axes({"a": range(10**12)}), limits.POINTS),
     "elements": (file("a.urdf", lambda: "<r>" + "<a/>" * 4 * 10**6), limits.XML_ELEMENTS),
     "macros": (file("a.xacro", XACRO.format(MACROS + "<xacro:m30/>")), limits.PARSER_SECONDS),
@@ -149,8 +155,8 @@ SLOW = {
     "instances": (file("a.dae", instances), limits.PARSER_SECONDS),
     "empty mesh": (cut_tetgen, limits.PARSER_SECONDS),
     "links": (robots(3, 1999, parent=lambda _: 0), limits.LINKS),
-    "bodies": (scene(bodies=(10_001, BALL)), limits.OBJECTS),
-    "shapes": (scene(bodies=(201, {"shapes": [BALL] * 100})), limits.SHAPES),
+    "bodies": (scene(bodies=(100_001, BALL)), limits.BODIES),
+    "shapes": (scene(bodies=(2001, {"shapes": [BALL] * 100})), limits.SHAPES),
     "contacts": (scene(bodies=(10_000, {"box": [1, 1, 1]})), "more contacts than the limit"),
     "soft bodies": (scene(soft_bodies=(99, BALL | {"cell_size": 0.008})), limits.ALL_TETRAHEDRA),
 }

@@ -24,6 +24,9 @@ HARD = {
     "a jam that takes hundreds of iterations": 13,
     "a small box that lands on a corner": 4653,
     "a stiff soft body that spins": 4093,
+    "a rebound through a light link between heavy things": 12225,
+    "a perfect bounce of a tumbling box": 11690,
+    "a light base after a blow": 15731,
 }
 
 

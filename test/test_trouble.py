@@ -70,7 +70,7 @@ def test_contacts_past_their_limit_are_refused():
     count = int(np.sqrt(2 * stages.MOST_CONTACTS)) + 2
     balls = {f"ball{i}": {"sphere": 1, "position": [1e-3 * i, 0, 0]} for i in range(count)}
     for kind in (Simulation, lambda scene: Batch(scene, 1)):
-        with pytest.raises(SceneError, match="more contacts than the limit of 200,000"):
+        with pytest.raises(SceneError, match="more contacts than the limit of 400,000"):
             kind({"bodies": balls})
 
 

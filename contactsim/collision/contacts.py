@@ -11,7 +11,7 @@ from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
 
 TOUCHING = 1e-6
 """m: a smaller gap is none. Taken literally, it would put a whole grip on one corner of a patch."""
-MOST_CONTACTS = 200_000  # in one step
+MOST_CONTACTS = 400_000  # in one step
 _SEAM = 1e-3  # m that a radian between normals counts as, where pieces share a point
 
 CONTACT_POINT = np.dtype(

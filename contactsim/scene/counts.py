@@ -10,7 +10,10 @@ from contactsim.scene.schema import Scene, Signal
 
 def check_scene(scene: Scene) -> None:
     limits.ROBOTS.check(len(scene.robots))
-    limits.OBJECTS.check(len(scene.bodies) + len(scene.soft_bodies))
+    limits.BODIES.check(len(scene.bodies))
+    limits.SOFT_BODIES.check(len(scene.soft_bodies))
+    ignored = sum(len(robot.ignore_collisions) for robot in scene.robots.values())
+    limits.PAIRS.check(len(scene.loops) + ignored)
     limits.SHAPES.check(_shapes_of_bodies(scene))
     limits.SENSORS.check(len(scene.sensors))
     limits.TAXELS.check(sum(map(_cells, scene.sensors.values())))

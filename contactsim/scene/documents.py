@@ -26,7 +26,7 @@ class BoundedLoader(yaml.SafeLoader):
         node = super().compose_node(parent, index)
         self._depth -= 1
         if parent is None:
-            _check_tree(node, _inside_node)
+            limits.YAML_BYTES.check(_check_tree(node, _inside_node, limits.VALUES))
         return node
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
@@ -82,7 +82,7 @@ def read_yaml(text: bytes) -> Any:
 
 def plain(value: Any) -> Any:
     """With its paths, tuples and NumPy values as a file would have them."""
-    _check_tree(value, _inside_value)
+    _check_tree(value, _inside_value, limits.PYTHON_VALUES)
     return _plain(value)
 
 
@@ -95,29 +95,29 @@ def _plain(value: Any) -> Any:
 
 def _unwrapped(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
-        limits.VALUES.check(value.size)
+        limits.PYTHON_VALUES.check(value.size)
         return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _check_tree(root: Any, inside: Callable[[Any], str | Iterable[Any]]) -> None:
-    """A part counts wherever it is used, so one that holds itself is nested too deeply."""
+def _check_tree(root: Any, inside: Callable[[Any], str | Iterable[Any]], most: limits.Limit) -> int:
+    """Returns its count of characters. A part counts wherever it is used."""
     values = characters = 0
 
     def visit(part: Any, depth: int) -> None:
         nonlocal values, characters
         values += 1
         limits.NESTING.check(depth)
-        limits.VALUES.check(values)
+        most.check(values)
         if isinstance(content := inside(part), str):
             characters += len(content)
             _check_text(content)
-            limits.YAML_BYTES.check(characters)
         else:
             for item in content:
                 visit(item, depth + 1)
 
     visit(root, 1)
+    return characters
 
 
 def _check_text(text: str) -> None:
