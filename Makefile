@@ -1,6 +1,7 @@
 PYTHON ?= python3
 JAZZY_PYTHON ?= python3.12
 BIN := .venv/bin
+PYTEST := pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # .venv has a build of ROS 2 of its own. A sourced ROS installation must not leak into it.
 ROS_PREFIXES := $(subst :, ,$(AMENT_PREFIX_PATH):$(COLCON_PREFIX_PATH)) /opt/ros
@@ -12,17 +13,20 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test fuzz stress test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
+.PHONY: demo test test-all fuzz stress test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
 	$(BIN)/contactsim demo
 
 test: .venv/has-ros .venv/has-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/$(PYTEST) -m 'not long'
+
+test-all: .venv/has-ros .venv/has-dev
+	$(BIN)/$(PYTEST)
 
 test-jazzy: build/jazzy/ready
-	build/jazzy/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	build/jazzy/bin/$(PYTEST) -m 'not long'
 
 installs: .venv/has-ros
 	$(BIN)/python -m benchmarks.installs

@@ -50,6 +50,7 @@ class OneLaneOfTheGpu:
         return read_report(self._arguments[1].notes, self._arguments[-1])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("path", PROBLEMS, ids=lambda path: path.stem)
 def test_krylov_solve_agrees_with_the_direct_one(path):
     direct, problem = replay(load_problem(path), "cpu", 1), load_problem(path)
@@ -59,7 +60,10 @@ def test_krylov_solve_agrees_with_the_direct_one(path):
 
 
 @needs_compiler
-@pytest.mark.parametrize(("teams", "grids"), [("blocks", [[1, 1], [1, 2]]), ("grid", [[2, 1]])])
+@pytest.mark.parametrize(
+    ("teams", "grids"),
+    [("blocks", [[1, 1], [1, 2]]), pytest.param("grid", [[2, 1]], marks=pytest.mark.long)],
+)
 def test_concurrent_lanes_agree_with_one(teams, grids):
     result = json.loads(python("simulate_cuda.py", teams))
     assert result["grids"] == grids

@@ -30,6 +30,7 @@ BOUNDS = {
 }
 WEAKNESSES = {
     ("lcp", "sliding"): 8.3,  # an octagon falls short of the cone by 1/cos(22.5°)
+    ("lcp", "grasp"): 5e-5,  # at times it picks a solution that pivots about one corner
     ("ccp", "heavy_stack"): 0.2,  # sweeps cannot carry such a load
     ("penalty", "heavy_stack"): 4,  # it falls through itself
     ("penalty", "weight"): 0.1,

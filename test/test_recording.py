@@ -60,7 +60,14 @@ def test_recording_has_every_state_and_is_never_overwritten(tmp_path):
     assert count == sum(map(len, topics.values()))
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL", "SIGKILL for all"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "SIGINT",
+        "SIGKILL",
+        *(pytest.param(e, marks=pytest.mark.long) for e in ("SIGTERM", "SIGKILL for all")),
+    ],
+)
 def test_recording_survives(tmp_path, ending):
     bag, scene = tmp_path / "bag", scenes.DATA / "ft_fixed_joint.urdf"
     with subprocess.Popen(

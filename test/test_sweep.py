@@ -273,6 +273,7 @@ def test_journal_that_is_newer_or_in_use_is_refused():
         run({"steps": [1]}, ray=None)
 
 
+@pytest.mark.long
 def test_local_worker_that_dies_is_replaced_and_only_its_point_is_blamed():
     Path("f.py").write_text(FRAGILE)
     results = run({"case": ["always", "once", "fine"]}, "f.py", ray=None, workers=2)
@@ -316,6 +317,7 @@ def test_missing_ray_says_what_to_install(monkeypatch):
         run({"steps": [1]})
 
 
+@pytest.mark.long
 def test_real_local_ray_needs_no_file_and_survives_a_lost_worker():
     apart = ["unshare", "--map-root-user", "--net"]
     if subprocess.run([*apart, "true"], capture_output=True).returncode:
