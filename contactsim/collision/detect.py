@@ -1,4 +1,4 @@
-"""Finds every contact that could close within the step, so that nothing tunnels."""
+"""Finds every contact that could close within the step, before it does."""
 
 from contactsim.collision.bounds import bound, bound_soft, bounds_meet, is_beside
 from contactsim.collision.broad import build_tree, find_neighbours
