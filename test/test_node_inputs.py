@@ -55,7 +55,9 @@ class TestOneNode:
         )
 
     def test_trajectory_ends_where_it_says(self, peer):
-        peer.publisher(JointTrajectory, "arm/joint_trajectory").publish(trajectory([1.5, 1.3]))
+        peer.send("arm/joint_trajectory", trajectory([1.5, 1.3]))  # until the node has found us
+        peer.wait_for(lambda: joint(peer, "elbow") < 1.595)
+        peer.fall_silent()
         peer.wait_for(lambda: joint(peer, "elbow") == approx(1.3, abs=1e-3))
         assert min(state.velocity[2] for state in peer.states[-100:]) == approx(-0.4, abs=0.05)
 
