@@ -11,6 +11,11 @@ from contactsim.errors import SceneError
 from contactsim.limits import Limit
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise for a user who does not exist."""
+    return Path(os.path.expanduser(name))
+
+
 def check_file(path: Path, limit: Limit) -> int:
     """Its size. A pipe or a device is refused, since reading it may never end."""
     try:

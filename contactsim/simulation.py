@@ -5,7 +5,6 @@ import itertools
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike
 from contactsim.devices import check_device
 from contactsim.engine import STAGES, Engine, Snapshot
 from contactsim.errors import Named, SceneError, within
+from contactsim.files import user_path
 from contactsim.handles.body import Body
 from contactsim.handles.loads import apply_wrench
 from contactsim.handles.pose import origin_of
@@ -169,11 +169,11 @@ class Simulation:
 
     def save_snapshot(self, path: str | os.PathLike[str]) -> None:
         """Write the present to a file, for `load_snapshot` in a simulation of the same scene."""
-        write_snapshot(self.snapshot(), self.engine.first_model, Path(path).expanduser())
+        write_snapshot(self.snapshot(), self.engine.first_model, user_path(path))
 
     def load_snapshot(self, path: str | os.PathLike[str]) -> None:
         """Restore what `save_snapshot` wrote. If that cannot be done, nothing changes."""
-        saved = read_snapshot(Path(path).expanduser(), self.engine.first_model, self._loaded)
+        saved = read_snapshot(user_path(path), self.engine.first_model, self._loaded)
         present = self.snapshot()
         try:
             with within(f"{path}: cannot be restored"):
@@ -186,7 +186,7 @@ class Simulation:
         """Write the last step that failed or did not converge, for `contactsim solve`."""
         if self.engine.trouble is None:
             raise SceneError("there is no step whose solve failed or did not converge")
-        save_problem(self.engine.trouble, Path(path).expanduser(), self.scene.solver.as_text)
+        save_problem(self.engine.trouble, user_path(path), self.scene.solver.as_text)
 
     def reset(self) -> None:
         """Go back to time zero, with its commands and its objects."""

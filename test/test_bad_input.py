@@ -36,6 +36,14 @@ def test_mutants_are_used_or_refused(target):
     assert "refused" in [run_case(target, seed) for seed in range(12)]
 
 
+def test_huge_numbers_wrong_kinds_and_unknown_users_give_no_traceback():
+    sim = Simulation(files.SCENE)
+    sim.robots["arm"].command(max_effort={"turn": 10**400})
+    with pytest.raises(SceneError, match="cannot write ~nobody_has_this_name"):
+        sim.save_snapshot("~nobody_has_this_name/a.npz")
+    assert run_case(calls.batch, 50053) == run_case(calls.batch, 50149) == "refused"
+
+
 def test_node_takes_or_refuses_mutants_and_reads_the_stored_mapping():
     pytest.importorskip("rclpy")
     from fuzzing import messages

@@ -36,7 +36,7 @@ def spread(
     """One value for all the worlds, or one for each."""
     try:
         array = np.asarray(values, float)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         raise SceneError(f"{what}: expected numbers, not {values!r:.60}") from None
     if array.shape not in (shape, shape[1:]):
         one = f"the shape {shape[1:]}" if shape[1:] else "one number"

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from contactsim.batch.arguments import Which, chosen, spread
 from contactsim.batch.poses import origins, poses, velocities
 from contactsim.errors import SceneError
+from contactsim.handles.pose import checked_items
 from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
 from contactsim.worlds.worlds import Worlds
@@ -106,7 +107,7 @@ class BatchSoftBody:
         indices, body = chosen(worlds, self._worlds.count), self._body
         changes = [
             (body.regions[name], spread(f"pressure of {name!r}", values, indices.shape))
-            for name, values in pressure.items()
+            for name, values in checked_items(pressure, "region")
         ]
         with self._worlds.editing("pressure") as stack:
             for elements, values in changes:

@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio as pin
 from numpy.typing import ArrayLike
 
-from contactsim.errors import SceneError
+from contactsim.errors import SceneError, Value
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 
@@ -26,7 +26,7 @@ def checked_vector(value: ArrayLike, *shape: int) -> Array:
     raise SceneError(f"expected {' x '.join(map(str, shape))} finite numbers, not {value!r:.60}")
 
 
-def checked_items(values: Mapping[str, float], kind: str) -> Iterable[tuple[str, float]]:
+def checked_items(values: Mapping[str, Value], kind: str) -> Iterable[tuple[str, Value]]:
     try:
         return values.items()
     except AttributeError:

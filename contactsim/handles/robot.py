@@ -107,11 +107,12 @@ class Robot:
         for column, values in enumerate(columns):
             least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
             for joint, value in () if values is None else checked_items(values, "joint"):
-                fields.append((self.places.rows[joint], column, value))
+                unlimited = column == MAX_EFFORT and value > LARGEST_COMMAND
+                fields.append((self.places.rows[joint], column, math.inf if unlimited else value))
                 if joint not in self._driven:
                     choices = ", ".join(self.driven_joints) or "none"
                     raise SceneError(f"joint {joint!r} has no drive; those that have: {choices}")
-                if not (least <= value <= LARGEST_COMMAND or (least == 0.0 and value > 0.0)):
+                if not (least <= value <= LARGEST_COMMAND or unlimited):
                     raise SceneError(f"joint {joint!r} cannot be commanded with {value}")
         return fields
 

@@ -3,9 +3,9 @@
 import math
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from contactsim.errors import SceneError, UnknownNameError
+from contactsim.files import user_path
 from contactsim.recording.recorder import check_unused
 from contactsim.scene.load import LoadedScene
 
@@ -53,7 +53,7 @@ class Options:
                 raise SceneError(f"{name} must be from 0 to {limit:g}, not {getattr(self, name)}")
         if self.cpu not in (-1, *(allowed := os.sched_getaffinity(0))):
             raise SceneError(f"cannot run on cpu {self.cpu}; choose from: {sorted(allowed)}")
-        if self.save_problem and not Path(self.save_problem).expanduser().parent.is_dir():
+        if self.save_problem and not user_path(self.save_problem).parent.is_dir():
             raise SceneError(f"cannot write {self.save_problem}: there is no such folder")
         if self.record:
             check_unused(self.record)

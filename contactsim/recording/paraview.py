@@ -1,11 +1,10 @@
 """The soft bodies over time, as a VTK file for each frame and an index that ParaView opens."""
 
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 from contactsim.channels.names import topic
 from contactsim.errors import SceneError
-from contactsim.files import replacing
+from contactsim.files import replacing, user_path
 from contactsim.recording.recorder import check_unused
 from contactsim.simulation import Simulation
 
@@ -17,7 +16,7 @@ class VtkSeries:
         check_unused(folder)
         if not sim.soft_bodies:
             raise SceneError("there is nothing to write as VTK: the scene has no soft body")
-        self._sim, self._folder = sim, Path(folder).expanduser()
+        self._sim, self._folder = sim, user_path(folder)
         try:
             self._folder.mkdir(parents=True)
         except OSError as error:

@@ -3,13 +3,13 @@
 import logging
 import os
 import time
-from pathlib import Path
 
 import numpy as np
 
 from contactsim.channels.catalogue import Catalogue
 from contactsim.channels.names import robot_namespace, topic
 from contactsim.errors import SceneError
+from contactsim.files import user_path
 from contactsim.numerics.compiler import Array
 from contactsim.side_process import SideProcess
 from contactsim.simulation import Simulation
@@ -32,7 +32,7 @@ class Recorder:
             for name, robot in sim.robots.items()
         }
         self._writer = SideProcess("contactsim.recording.writer")
-        self._writer.ask((Path(folder).expanduser(), namespace, urdfs))
+        self._writer.ask((user_path(folder), namespace, urdfs))
         self._catalogue: Catalogue | None = None
         self._batch: list[tuple[int, Array]] = []
         self._last, self._due, self._failed = -1, 0.0, False

@@ -14,7 +14,7 @@ from typing import Any
 
 from contactsim import limits
 from contactsim.errors import SceneError, UnknownNameError, within
-from contactsim.files import read_bytes
+from contactsim.files import read_bytes, user_path
 
 FunctionSource = str | os.PathLike[str] | Callable[..., Any]
 _MODULE = "__sweep__"
@@ -51,7 +51,7 @@ def read_function(given: FunctionSource) -> UserFunction:
     """From a function, "FILE.py:name", or a file with `run` or only one public function."""
     file, name = _locate(given) if callable(given) else _split(os.fspath(given))
     with within(file):
-        path = Path(file).expanduser().absolute()
+        path = user_path(file).absolute()
         try:
             source = importlib.util.decode_source(read_bytes(path, limits.SOURCE_BYTES))
         except (LookupError, SyntaxError, UnicodeError) as error:
