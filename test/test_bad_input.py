@@ -54,6 +54,8 @@ def test_node_takes_or_refuses_mutants_and_reads_the_stored_mapping():
     assert Mapping(**read_file(messages.MAPPING)).axes["yaw"].speed == -0.8
     with messages.ros():
         outcomes = [run_case(target, seed) for target in messages.TARGETS for seed in range(6)]
+        long_name, runaway = 50094, 50374
+        outcomes += [run_case(messages.messages, seed) for seed in (long_name, runaway)]
     assert set(outcomes) == {"result", "refused"}
 
 

@@ -3,17 +3,22 @@
 import re
 from collections.abc import Mapping
 
+from contactsim.errors import SceneError
 from contactsim.scene.description import Description
 from contactsim.scene.schema import Scene
 
 WORLD = "world"
+_LONGEST = 200  # characters. ROS allows 247, with the namespace
 
 
 def topic(*parts: str) -> str:
     """Join names into a relative topic. What ROS does not allow in one becomes an underscore."""
     tokens = [token for part in parts for token in part.split("/") if token]
     cleaned = (re.sub(r"[^A-Za-z0-9]+", "_", token) for token in tokens)
-    return "/".join(f"_{token}" if token[0].isdigit() else token for token in cleaned)
+    name = "/".join(f"_{token}" if token[0].isdigit() else token for token in cleaned)
+    if len(name) > _LONGEST:
+        raise SceneError(f"the topic {name:.60}… has more than the limit of {_LONGEST} characters")
+    return name
 
 
 def robot_namespace(scene: Scene, robot: str) -> str:

@@ -8,6 +8,7 @@ from contactsim.control.anatomy import carried_robots
 from contactsim.errors import SceneError
 from contactsim.handles.pose import checked_vector
 from contactsim.numerics.compiler import Array
+from contactsim.scene.schema import LARGEST_COMMAND
 from contactsim.simulation import Simulation
 
 TIMEOUT = 0.1  # s after the last twist
@@ -110,7 +111,8 @@ class Servo:
 
     def _drive(self, targets: Array, speeds: Array) -> None:
         """With the robot's weight fed forward, a drive's error stands for outside forces alone."""
-        columns = targets, speeds, self._robot.bias_efforts(self.joints)
+        efforts = self._robot.bias_efforts(self.joints)
+        columns = np.clip([targets, speeds, efforts], -LARGEST_COMMAND, LARGEST_COMMAND)
         self._robot.drive(*(dict(zip(self.joints, c.tolist(), strict=True)) for c in columns))
 
 

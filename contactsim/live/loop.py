@@ -134,7 +134,10 @@ class Loop:
     def _step(self) -> None:
         for controllers in self.controllers.values():
             controllers.steps = self.steps
-            controllers.update()
+            try:
+                controllers.update()
+            except SceneError as error:  # from a state that has run away
+                raise SimulationError(f"a controller cannot go on: {error}") from None
         self.sim.step()
         self.steps, self.failure = self.steps + 1, ""
         if not self.sim.engine.report.converged:

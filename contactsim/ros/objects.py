@@ -31,10 +31,10 @@ class Objects:
         self._sim.add(read_yaml(message.data.encode()))
         try:
             Catalogue(self._sim)
-        except SceneError:  # its topics are taken
+            self._listen_for_wrenches()
+        except SceneError:  # its topics are taken, or too long
             self._sim.restore(before)
             raise
-        self._listen_for_wrenches()
 
     def _listen_for_wrenches(self) -> None:
         for name in self._sim.engine.model.parts.keys() - {"ground"}:
