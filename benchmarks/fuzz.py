@@ -90,6 +90,9 @@ def main() -> int:
     given, faults = parser.parse_args(), 0
     if given.refuse:
         return not refuse(given.refuse)
+    # These come first, since a child's peak memory starts from its parent's.
+    for name in oversized.SLOW if "limits" in given.targets else ():
+        faults += subprocess.call([sys.executable, "-m", "benchmarks.fuzz", "--refuse", name]) != 0
     stay_off_the_network()
     signal.signal(signal.SIGPROF, _hang)
     files.methods[:] = METHODS
@@ -97,8 +100,6 @@ def main() -> int:
         for name in given.targets:
             if name != "limits":
                 faults += fuzz(name, range(given.first, given.first + given.cases))
-    for name in oversized.SLOW if "limits" in given.targets else ():
-        faults += subprocess.call([sys.executable, "-m", "benchmarks.fuzz", "--refuse", name]) != 0
     return faults > 0
 
 
