@@ -70,7 +70,6 @@ class Simulation:
             self.script = Script(self.scene, self.robots, self.soft_bodies)
         self.tactile_sensors = {n: s for n, s in self.sensors.items() if type(s) is TactileSensor}
         self.script_duration = self.script.steps * self.timestep
-        self._delayed = [robot for robot in self.robots.values() if robot.transmission]
         self._lines = {name: r.transmission for name, r in self.robots.items() if r.transmission}
         self._imperfect = [s for s in self.sensors.values() if s.imperfections]
         self._start = self.snapshot()
@@ -86,8 +85,8 @@ class Simulation:
         for _ in range(count):
             if self.engine.steps < self.script.steps:
                 self.script.play(self.engine.steps, self.soft_bodies)
-            for robot in self._delayed:
-                robot.deliver()
+            for name in self._lines:
+                self.robots[name].deliver()
             self.engine.step()
             for sensor in self._imperfect:
                 sensor.update()

@@ -30,7 +30,7 @@ CONTACT_POINT = np.dtype(
         # The rest is inherited, and then updated by the step.
         ("impulse", float, 3),  # N s, on A, in world axes
         ("rebound", float),  # m/s, the parting speed owed to an impact
-        ("work", float),  # J, done in the step; known only where there is restitution
+        ("work", float),  # J, done in the step
         ("slip", float),  # m, slid while loaded
         ("sliding", float),  # m/s, in the step, if loaded
         ("sticking", bool),

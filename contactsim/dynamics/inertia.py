@@ -47,10 +47,8 @@ class Midpoint(NamedTuple):
 def make_midpoint(mechanism: Mechanism) -> Midpoint:
     largest = mechanism.trees["dofs"].max(initial=0)
     bias, system = np.zeros(len(mechanism.slot)), np.zeros((largest, largest + 1))
-    coasting, allowances = (
-        np.zeros((len(mechanism.node_mass), 3)),
-        np.zeros((len(mechanism.trees), 2)),
-    )
+    coasting = np.zeros((len(mechanism.node_mass), 3))
+    allowances = np.zeros((len(mechanism.trees), 2))
     return Midpoint(bias, coasting, system, allowances, np.zeros(1, bool))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from contactsim.engine import Engine
 from contactsim.errors import Named, SceneError
-from contactsim.files import replacing
+from contactsim.files import replacing, user_path
 from contactsim.handles.pose import checked_items, checked_vector, quaternion_of
 from contactsim.model import soft_bodies
 from contactsim.numerics.compiler import Array
@@ -140,5 +140,5 @@ class SoftBody:
             "pressure": [state.pressure[body.elements][body.cluster]],
         }
         mesh = meshio.Mesh(self.vertices, [("tetra", self.tetrahedra)], at_vertices, in_cells)
-        with replacing(Path(os.path.expanduser(path))) as draft:
+        with replacing(user_path(path)) as draft:
             mesh.write(draft)
