@@ -13,7 +13,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test test-all fuzz stress test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch ptx runs gpu-check
+.PHONY: demo test test-all fuzz stress test-jazzy installs lint bench bench-gallery bench-papers bench-robots bench-realtime bench-batch gpu-kit gpu-check
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -63,21 +63,15 @@ bench-batch: .venv/has-bench
 stress: .venv/has-ros
 	$(BIN)/python -m benchmarks.stress; scenes=$$?; $(BIN)/python -m benchmarks.endurance && exit $$scenes
 
-ptx: .venv/has-dev
-	mkdir -p build/ptx
-	$(BIN)/python test/compile_ptx.py build/ptx
+gpu-kit: .venv/has-dev
+	$(BIN)/python -m benchmarks.gpu.kit build/gpu-kit $(CAPABILITY)
 
-runs: .venv/has-dev
-	mkdir -p build/runs
-	$(BIN)/python test/save_runs.py build/runs
-
-# A GPU host that already has CuPy and Numba needs nothing installed, if it is given build/runs.
+# A GPU host that already has CuPy and Numba needs nothing installed, if it is given the kit.
 gpu-check:
+	@[ -d build/gpu-kit ] || $(MAKE) gpu-kit
 	@if $(PYTHON) -c 'import cupy, numba_cuda, scipy' 2>/dev/null; then python=$(PYTHON); \
 	else $(MAKE) .venv/has-cuda || exit; python=$(BIN)/python; fi; \
-	$$python -m contactsim.cuda.check test/data/problems/*.npz; problems=$$?; \
-	[ -d build/runs ] || $(MAKE) runs || exit; \
-	$$python -m contactsim.worlds.check build/runs/*.npz && exit $$problems
+	$$python -m benchmarks.gpu.check build/gpu-kit $(STAGES)
 
 .venv/has-%: setup.py constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'

@@ -1,4 +1,4 @@
-"""Runs the GPU path on a simulated GPU, and prints, as JSON, how far each case is from the CPU."""
+"""Runs the GPU path on a simulated GPU, and prints, as JSON, whether each case is as on the CPU."""
 
 import json
 import sys
@@ -7,8 +7,9 @@ import numpy as np
 import scenes
 import simulated_gpu
 
+from benchmarks.gpu.probes import PROBES, run_probe
+from benchmarks.gpu.problems import FORCE_SHARE, compare_solutions, solve
 from contactsim import Batch, Simulation
-from contactsim.cuda import check
 from contactsim.solvers.saved import load_problem
 
 CUBE = {"box": [0.1] * 3, "position": [0, 0, 0.0497], "velocity": [0.1, 0, 0]}
@@ -21,10 +22,8 @@ METHODS = (
 
 
 def problem(name):
-    def solve(device):
-        return check.replay(load_problem(scenes.DATA / "problems" / f"{name}.npz"), device, 1)
-
-    return solve, lambda cpu, gpu: 0.0 if check.compare(cpu, gpu)[2] else np.inf
+    path = scenes.DATA / "problems" / f"{name}.npz"
+    return lambda device: solve(load_problem(path), device), compare_solutions
 
 
 def steps(method):
@@ -33,7 +32,7 @@ def steps(method):
         sim.step(3)
         return sim.bodies["cube"].position
 
-    return positions, lambda cpu, gpu: np.abs(gpu - cpu).max()
+    return positions, lambda cpu, gpu: (error := np.abs(gpu - cpu).max(), error < 1e-9)
 
 
 def worlds(scene, count, prepare):
@@ -43,9 +42,16 @@ def worlds(scene, count, prepare):
         batch.step(2)
         names = [*(batch.soft_bodies or batch.bodies)]  # how its holders share it is not unique
         places = [(batch.bodies | batch.soft_bodies)[name].position for name in names]
-        return np.array([*(batch.contact_wrench(name).force for name in names), *places])
+        assert batch.stats.converged.all()
+        return np.array([batch.contact_wrench(name).force for name in names]), np.array(places)
 
-    return forces, lambda cpu, gpu: np.abs(gpu - cpu).max() / np.abs(cpu).max()
+    def compare(cpu, gpu):
+        """Forces as a share of the greatest; places in m, by the tolerance over the steps."""
+        force, place = np.abs(gpu[0] - cpu[0]).max(), np.abs(gpu[1] - cpu[1]).max()
+        most = 2 * scene.get("timestep", 0.001) * (1e-5 if "soft_bodies" in scene else 1e-6)
+        return (force, place), force < FORCE_SHARE * np.abs(cpu[0]).max() and place < 10 * most
+
+    return forces, compare
 
 
 def squeeze(batch):
@@ -81,5 +87,7 @@ if __name__ == "__main__":
     chosen = cases(whole_device)
     on_cpu = {name: run("cpu") for name, (run, _) in chosen.items()}
     simulated_gpu.simulate_gpu(whole_device)
-    errors = {name: error(on_cpu[name], run("cuda")) for name, (run, error) in chosen.items()}
-    print(json.dumps({"errors": errors, "grids": sorted(simulated_gpu.Thread.grids)}))
+    results = {name: compare(on_cpu[name], run("cuda")) for name, (run, compare) in chosen.items()}
+    results |= {name: run_probe(name) for name in [*PROBES][: 3 if whole_device else 2]}
+    failed = {name: str(figures) for name, (figures, passed) in results.items() if not passed}
+    print(json.dumps({"failed": failed, "grids": sorted(simulated_gpu.Thread.grids)}))

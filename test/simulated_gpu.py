@@ -5,11 +5,10 @@ real ones, run as plain Python. The device's memory is other memory of the host'
 """
 
 import ctypes
-import functools
 import itertools
 import sys
 import threading
-from collections import defaultdict
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -20,6 +19,7 @@ from contactsim.cuda import gpu, team
 from contactsim.numerics import calls
 
 THREADS, RESIDENT = 2, 2  # of a block; blocks that fit on the device
+OURS = "contactsim", "benchmarks"
 
 
 class DeviceArray(np.ndarray):
@@ -41,35 +41,49 @@ class Thread(threading.local):
 
     grids = set()  # noqa: RUF012
 
-    def jit(self, signature):
-        return Kernel
+
+class Barrier:
+    """As strict as a GPU's: all threads must come to it from the same line, by the same calls."""
+
+    def __init__(self, threads):
+        self._routes = set()
+        self._barrier = threading.Barrier(threads, self._compare)
+        self.abort = self._barrier.abort
+
+    def wait(self):
+        frames = traceback.walk_stack(sys._getframe(1))
+        self._routes.add(tuple((frame.f_code.co_name, line) for frame, line in frames))
+        self._barrier.wait(60)
+
+    def _compare(self):
+        assert len(self._routes) == 1, f"lanes wait at different barriers: {self._routes}"
+        self._routes.clear()
 
 
 class Kernel:
-    overloads = defaultdict(  # noqa: RUF012
-        lambda: SimpleNamespace(max_cooperative_grid_blocks=lambda *_: RESIDENT)
-    )
+    """What `Launcher` uses of one of CuPy's."""
 
-    def __init__(self, function):
-        self._function = function
+    kernel = SimpleNamespace(ptr=0)
 
-    def __getitem__(self, configuration):
-        return functools.partial(self._launch, *configuration)
+    def __init__(self, function, kind, capability):
+        self._function = team.launched(function, kind)
 
-    def _launch(self, grid, threads, stream, shared_bytes, *arguments):
+    def __call__(self, grid, block, arguments, shared_mem):
+        (threads,) = block
+        assert all(type(argument) is np.int64 for argument in arguments)
         blocks = list(itertools.product(*map(range, grid)))
         assert len(blocks) <= RESIDENT
         Thread.grids.add(grid)
-        barriers = {block: threading.Barrier(threads) for block in blocks}
-        barriers["grid"] = threading.Barrier(threads * len(blocks))
-        shared = {block: np.full(shared_bytes // 8, np.nan) for block in blocks}
+        barriers = {block: Barrier(threads) for block in blocks}
+        barriers["grid"] = Barrier(threads * len(blocks))
+        shared = {block: np.full(shared_mem // 8, np.nan) for block in blocks}
 
         def run(block, index):
             cuda, pair = team.cuda, lambda x, y=0: SimpleNamespace(x=x, y=y)
             cuda.gridDim, cuda.blockDim = pair(*grid), pair(threads)
             cuda.blockIdx, cuda.threadIdx = pair(*block), pair(index)
-            cuda.syncthreads = functools.partial(barriers[block].wait, 60)
-            whole = SimpleNamespace(sync=functools.partial(barriers["grid"].wait, 60))
+            cuda.syncthreads = barriers[block].wait
+            whole = SimpleNamespace(sync=barriers["grid"].wait)
             cuda.cg = SimpleNamespace(this_grid=lambda: whole)
             cuda.shared = SimpleNamespace(array=lambda *_: shared[block])
             try:
@@ -112,17 +126,24 @@ def read(kind, words):
 
 def simulate_gpu(whole_device):
     """From here on, kernels run as plain Python on a team's lanes. Compile CPU code before."""
-    junk = np.uint8(0xFF)
-    sys.modules["cupy"] = SimpleNamespace(empty=lambda n, _: np.full(n, junk).view(DeviceArray))
+    device = SimpleNamespace(compute_capability="90", attributes={"MultiProcessorCount": RESIDENT})
+    sys.modules["cupy"] = SimpleNamespace(
+        empty=lambda n, _: np.full(n, np.uint8(0xFF)).view(DeviceArray),
+        cuda=SimpleNamespace(
+            Device=lambda: device,
+            driver=SimpleNamespace(occupancyMaxActiveBlocksPerMultiprocessor=lambda *_: 1),
+            get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
+        ),
+    )
     from contactsim.cuda import launch
 
-    launch.cuda = team.cuda = Thread()
+    team.cuda, launch.load = Thread(), Kernel
     launch.FEWEST_THREADS = launch.MOST_THREADS = THREADS
     launch.FEWEST_BLOCKS = 2 if whole_device else np.inf
-    team.unpack, team.make_portable = unpack, lambda: None
+    team.unpack = unpack
     bodies = team.BODIES | {calls.run: lambda stage: stage.body(), gpu.require_gpu: lambda: "none"}
     for name, module in list(sys.modules.items()):  # what overloads do for the CUDA compiler
-        for primitive, body in bodies.items() if name.startswith("contactsim") else ():
+        for primitive, body in bodies.items() if name.startswith(OURS) else ():
             if vars(module).get(primitive.__name__) is primitive:
                 setattr(module, primitive.__name__, body)
     sys.setswitchinterval(1e-5)

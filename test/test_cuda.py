@@ -2,21 +2,21 @@
 
 import importlib.util
 import json
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from save_runs import grasp_run
 from scenes import DATA, soft_sphere_pinch
 
+from benchmarks.gpu import check, kit
+from benchmarks.gpu.problems import compare_solutions, solve
+from benchmarks.gpu.runs import Replay, compare_replays, replay
 from contactsim import SceneError
-from contactsim.cuda.check import FORCE_SHARE, compare, replay
 from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.saved import load_problem, save_problem
 from contactsim.solvers.stopping import default_settings, read_report
-from contactsim.worlds import check as worlds_check
-from contactsim.worlds.check import save_run
 
 PROBLEMS = sorted((DATA / "problems").glob("*.npz"))
 needs_compiler = pytest.mark.skipif(
@@ -24,19 +24,42 @@ needs_compiler = pytest.mark.skipif(
 )
 
 
-def python(*arguments):
-    command = [sys.executable, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=900, cwd=DATA.parent)
+BUILD = """
+import sys, numba, numpy as np, scipy.sparse
+vars(np).pop("row_stack", None)  # as from NumPy 2.5 on
+from contactsim.cuda import build
+from contactsim.solvers.newton.cpu import NEWTON
+from contactsim.solvers.saved import load_problem
+from contactsim.solvers.stopping import default_settings
+problem = load_problem(sys.argv[1])
+kind = numba.typeof((*NEWTON.lane_arguments(problem, None), default_settings(problem)))
+code = build.device_code(NEWTON.kernel.function, kind, 90)
+assert code.cubin.startswith(b"\\x7fELF") and code.entry.encode() in code.cubin
+print(code.registers, "numba.cuda.np.arrayobj" in sys.modules, hasattr(np, "row_stack"))
+"""
+
+
+def python(*arguments, **variables):
+    result = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=900,
+        cwd=DATA.parent,
+        env=os.environ | {"PYTHONPATH": str(DATA.parents[1])} | variables,
+    )
     assert result.returncode == 0, result.stderr
     return result.stdout
 
 
 @needs_compiler
-def test_solver_assembles_with_the_barriers_of_a_block_and_of_a_grid(tmp_path):
-    table = python("compile_ptx.py", tmp_path, "newton")
-    assert 0 < int(table.splitlines()[-1].split("|")[2]) <= 255
-    for sign_of_lanes in ("%tid.x", "%ctaid.y", "bar.sync", ".shared", "cudaCGSynchronize"):
-        assert sign_of_lanes in (tmp_path / "newton.ptx").read_text()
+def test_solver_links_for_a_gpu_under_the_newest_numpy_and_only_once(tmp_path):
+    first, second = (
+        python("-c", BUILD, path, XDG_CACHE_HOME=str(tmp_path)).split() for path in PROBLEMS[:2]
+    )
+    assert 0 < int(first[0]) <= 255
+    assert first[1:] == ["True", "False"]  # it compiled, and left NumPy as it was
+    assert second == [first[0], "False", "False"]
 
 
 class OneLaneOfTheGpu:
@@ -53,10 +76,9 @@ class OneLaneOfTheGpu:
 @pytest.mark.long
 @pytest.mark.parametrize("path", PROBLEMS, ids=lambda path: path.stem)
 def test_krylov_solve_agrees_with_the_direct_one(path):
-    direct, problem = replay(load_problem(path), "cpu", 1), load_problem(path)
-    assert direct.report.converged
-    velocity, force, agrees = compare(direct, replay(problem, OneLaneOfTheGpu(problem), 1))
-    assert agrees, (velocity, force)
+    direct, problem = solve(load_problem(path), "cpu"), load_problem(path)
+    figures, agrees = compare_solutions(direct, solve(problem, OneLaneOfTheGpu(problem)))
+    assert agrees, figures
 
 
 @needs_compiler
@@ -66,24 +88,36 @@ def test_krylov_solve_agrees_with_the_direct_one(path):
 )
 def test_concurrent_lanes_agree_with_one(teams, grids):
     result = json.loads(python("simulate_cuda.py", teams))
-    assert result["grids"] == grids
-    for case, error in result["errors"].items():
-        assert error < (FORCE_SHARE if "world" in case else 1e-9), case
+    assert result == {"grids": grids, "failed": {}}
 
 
-def test_problems_and_runs_replay_with_no_robot_library(tmp_path):
-    run = grasp_run(soft_sphere_pinch(3), 3, 0.1)
-    save_run(run, tmp_path / "run.npz")
-    forces = python(
+def test_the_check_needs_no_robot_library(tmp_path):
+    run = kit.grasp_run(soft_sphere_pinch(3), 3, 0.1)
+    assert np.abs(replay(run, "cpu").forces[-1]).max() == pytest.approx(3, rel=0.05)
+    kit.save_cases(tmp_path, PROBLEMS[:1], {"ball": run})
+    printed = python(
         "-c",
         "import sys; sys.modules.update(dict.fromkeys(['pinocchio', 'pydantic', 'rclpy', 'rich']));"
-        "from contactsim.cuda.check import *; from contactsim.worlds import check;"
-        f"assert replay(load_problem({str(PROBLEMS[0])!r}), 'cpu', 1).report.converged;"
-        f"run = check.load_run({str(tmp_path / 'run.npz')!r});"
-        "print(check.replay(run, 'cpu').forces.tolist())",
+        "from benchmarks.gpu import check, problems, runs; check.require_gpu = lambda: 'none';"
+        "check.solve = lambda problem, *_, **__: problems.solve(problem, 'cpu');"
+        "check.replay = lambda run, _: runs.replay(run, 'cpu');"
+        f"sys.exit(check.main(check.Path({str(tmp_path)!r}), ['problem ', 'ball']))",
     )
-    assert json.loads(forces) == worlds_check.replay(run, "cpu").forces.tolist()
-    assert np.abs(json.loads(forces)[-1]).max() == pytest.approx(3, rel=0.05)
+    assert printed.count("Δforce 0.0e+00") == 2
+    assert printed.count("passed") == 3
+
+
+def test_the_check_fails_on_an_unconverged_step_and_goes_on_after_an_error(monkeypatch, capsys):
+    good = Replay(np.ones((2, 1, 3)), 1e-3, 1e-3, 0)
+    stages = {
+        "crashed": lambda: 1 / 0,
+        "unconverged": lambda: compare_replays(good, good._replace(unconverged=1)),
+        "sound": lambda: compare_replays(good, good),
+    }
+    monkeypatch.setattr(check, "require_gpu", lambda: "none")
+    monkeypatch.setattr(check, "stages", lambda _: stages.items())
+    assert check.main(None, []) == 2
+    assert capsys.readouterr().out.count(": passed") == 1
 
 
 def test_saved_problem_keeps_every_array_and_has_a_version(tmp_path):

@@ -1,7 +1,7 @@
 """Finds every contact that could close within the step, before it does."""
 
 from contactsim.collision.bounds import bound, bound_soft, bounds_meet, is_beside
-from contactsim.collision.broad import build_tree, find_neighbours
+from contactsim.collision.broad import Tree, build_tree, find_neighbours
 from contactsim.collision.contacts import (
     MOST_CONTACTS,
     ContactList,
@@ -45,23 +45,44 @@ def collision_detection(
     if lane() == 0:
         out.used[0] = 0
         build_tree(shapes, tree)
-    for i in range(len(shapes)):
-        if i >= len(scratch.refitted) and lane() > 0:
-            break  # all lanes work on a soft body's pairs, and the first alone on the rest
-        searching = lane() == 0 and out.used[0] <= MOST_CONTACTS
-        count = find_neighbours(shapes, tree, i) if searching else 0
-        count = int(largest(1.0 * count)) if shapes[i].kind == SOFT else count
-        for k in range(count):
-            pair = Pair(i, tree.found[k], slack[i] + slack[tree.found[k]], timestep)
-            _collide_pair(pair, geometry, position, velocity, slack, scratch, out)
-        if shapes[i].kind == SOFT:
-            barrier()
+    for i in range(len(scratch.refitted)):  # all lanes share the pairs of a soft body
+        count = int(largest(1.0 * _neighbours(shapes, i, tree, out)))
+        _collide_with(i, count, geometry, position, velocity, slack, timestep, scratch, out)
+        barrier()
+    for i in range(len(scratch.refitted), len(shapes) if lane() == 0 else 0):
+        count = _neighbours(shapes, i, tree, out)
+        _collide_with(i, count, geometry, position, velocity, slack, timestep, scratch, out)
     barrier()
     if out.used[0] <= len(out.items):
         inherit(previous, scratch.heirs, out)
 
 
 DETECT = Kernel(collision_detection)
+
+
+@inlined
+def _neighbours(shapes: Array, i: int, tree: Tree, out: ContactList) -> int:
+    """How many the first lane has listed in `tree.found`. The other lanes get zero."""
+    searching = lane() == 0 and out.used[0] <= MOST_CONTACTS
+    return find_neighbours(shapes, tree, i) if searching else 0
+
+
+@compiled
+def _collide_with(
+    i: int,
+    count: int,
+    geometry: Geometry,
+    position: Array,
+    velocity: Array,
+    slack: Array,
+    timestep: float,
+    scratch: Scratch,
+    out: ContactList,
+) -> None:
+    """Shape i against its neighbours. Only a soft shape meets a barrier in here."""
+    for j in scratch.tree.found[:count]:
+        pair = Pair(i, j, slack[i] + slack[j], timestep)
+        _collide_pair(pair, geometry, position, velocity, slack, scratch, out)
 
 
 @inlined

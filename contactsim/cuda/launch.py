@@ -1,15 +1,18 @@
-"""Launches a function for each of many packed arguments, with teams that suit their size."""
+"""Launches a function for each of many packed arguments, with teams that suit their size.
+
+CuPy makes the launches and the copies alike, on its current stream, so they happen in order.
+"""
 
 import functools
-import warnings
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
+import cupy
 import numba
 import numpy as np
-from numba import cuda
 
-from contactsim.cuda import team
+from contactsim.cuda.build import device_code
 from contactsim.cuda.memory import Mirror
 from contactsim.numerics.compiler import Array
 from contactsim.numerics.packing import pack
@@ -24,24 +27,36 @@ class Launcher:
     def __init__(
         self, function: Callable[..., Any], sample: tuple[Any, ...], size: int, count: int
     ) -> None:
-        self._kernel = _kernel(function, numba.typeof(sample))
-        self._threads = min(max(1 << (size - 1).bit_length(), FEWEST_THREADS), MOST_THREADS)
-        self._shared = 8 * (self._threads + 1)  # bytes
-        resident = self._kernel.overloads[team.SIGNATURE].max_cooperative_grid_blocks(
-            self._threads, self._shared
-        )
-        blocks = min(-(-size // self._threads), resident, self._threads)
+        device = cupy.cuda.Device()
+        self._kernel = load(function, numba.typeof(sample), int(device.compute_capability))
+        self.threads = min(max(1 << (size - 1).bit_length(), FEWEST_THREADS), MOST_THREADS)
+        """Of a block."""
+        self._shared = 8 * (self.threads + 1)  # bytes
+        occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
+        resident = occupancy(self._kernel.kernel.ptr, self.threads, self._shared)
+        resident *= device.attributes["MultiProcessorCount"]
+        blocks = min(-(-size // self.threads), resident, self.threads)
         whole_device = blocks >= FEWEST_BLOCKS and count < blocks
-        self._grid = (blocks, 1) if whole_device else (1, min(count, resident))
+        self.grid = (blocks, 1) if whole_device else (1, min(count, resident))
+        """The blocks of a team, and the teams."""
         self._scratch = _listed(np.zeros(blocks))
 
     def launch(self, addresses: Array) -> None:
         """Returns at once. A copy to or from the device waits for it."""
         self._listing = _listed(addresses)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*under-utilization")  # few blocks are meant
-            configured = self._kernel[self._grid, self._threads, 0, self._shared]  # on stream 0
-        configured(self._listing[0], self._scratch[0])
+        arguments = np.int64(self._listing[0]), np.int64(self._scratch[0])
+        self._kernel(self.grid, (self.threads,), arguments, shared_mem=self._shared)
+
+
+@functools.cache
+def load(function: Callable[..., Any], kind: Any, capability: int) -> Any:
+    """The `device_code` as a kernel of CuPy's, whose launches are cooperative."""
+    code = device_code(function, kind, capability)
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(code.cubin)
+        file.flush()
+        module = cupy.RawModule(path=file.name, enable_cooperative_groups=True)
+        return module.get_function(code.entry)
 
 
 def _listed(array: Array) -> tuple[int, Any]:
@@ -50,9 +65,3 @@ def _listed(array: Array) -> tuple[int, Any]:
     row = pack(array, data.address_of)
     header = Mirror([row])
     return header.address_of(row), (data, header)
-
-
-@functools.cache
-def _kernel(function: Callable[..., Any], kind: Any) -> Any:
-    team.make_portable()
-    return cuda.jit(team.SIGNATURE)(team.launched(function, kind))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import cupy
 import numpy as np
 
 from contactsim.cuda.launch import Launcher
@@ -39,6 +40,10 @@ class CudaSolves:
 
     def launch(self) -> None:
         self._launcher.launch(self._addresses)
+
+    def wait(self) -> None:
+        """Until the launch has ended."""
+        cupy.cuda.get_current_stream().synchronize()
 
     def download(self) -> list[Report]:
         answers = tuple((one.velocity, one.impulse) for one in self._problems)

@@ -13,6 +13,7 @@ from numba.cuda.extending import intrinsic, overload
 
 from contactsim.numerics import calls, clock
 from contactsim.numerics import lanes as one_lane
+from contactsim.numerics.cache import fingerprint
 from contactsim.numerics.compiler import PORTABLE, compiled
 from contactsim.numerics.packing import unpacking
 
@@ -114,7 +115,8 @@ def stage_type(function: Callable[..., Any], kind: Any) -> Any:
         one_lane.barrier()
         return result
 
-    return type(function.__name__, (calls.Stage,), {"body": body})
+    name = f"{function.__name__}_{fingerprint(function, kind)}"  # which the cache's key takes in
+    return type(name, (calls.Stage,), {"body": body})
 
 
 def launched(function: Callable[..., Any], kind: Any) -> Callable[..., None]:

@@ -4,16 +4,17 @@ An entry is one file: a checksum, and then the content. It appears whole or not 
 takes no lock. One that is missing or damaged is made again, by one process at a time.
 """
 
+import ast
 import contextlib
 import fcntl
 import functools
 import hashlib
 import logging
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -31,7 +32,7 @@ def cache_folder() -> Path:
 
 def cached(name: str, key: bytes, make: Callable[[], bytes]) -> bytes:
     """What `make` gave for this key, now or at an earlier start. `name` is a relative path."""
-    entry = f"{name}-{hashlib.sha256(key).hexdigest()[:32]}"
+    entry = entry_name(name, key)
     if (content := _read(entry)) is None:
         with _taking_turns(entry):
             if (content := _read(entry)) is None:
@@ -41,10 +42,22 @@ def cached(name: str, key: bytes, make: Callable[[], bytes]) -> bytes:
     return content
 
 
+def entry_name(name: str, key: bytes) -> str:
+    """The path of an entry, from the cache's folder."""
+    return f"{name}-{hashlib.sha256(key).hexdigest()[:32]}"
+
+
 def say_once(message: str, *details: object) -> None:
+    """Log a warning, unless this process has logged it before."""
     if message not in _said:
         _said.add(message)
         _log.warning(message, *details)
+
+
+def fingerprint(function: Callable[..., Any], kind: Any) -> str:
+    """A hash of a function's source, and of the Numba type of its arguments."""
+    origin = function.__qualname__, source_digest(function.__module__), _layout(kind)
+    return hashlib.sha256(repr(origin).encode()).hexdigest()[:16]
 
 
 @functools.cache
@@ -56,8 +69,7 @@ def source_digest(module: str) -> str:
         name = pending.pop()
         if name not in sources and (path := source_file(name)):
             sources[name] = path.read_bytes()
-            imports = re.findall(rb"^from (contactsim\.\S+) import", sources[name], re.M)
-            pending += map(bytes.decode, imports)
+            pending += _imports(sources[name])
     return hashlib.sha256(b"".join(sources.values())).hexdigest()[:16]
 
 
@@ -68,6 +80,26 @@ def source_file(module: str) -> Path | None:
     else:
         path = Path(getattr(sys.modules.get(module), "__file__", None) or "")
     return path if path.is_file() else None
+
+
+@functools.cache
+def _imports(source: bytes) -> list[str]:
+    """All that may be a module of the package, among what a source imports at its top level."""
+    names = []
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.Import):
+            names += [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom) and (parent := statement.module):
+            names += [parent, *(f"{parent}.{alias.name}" for alias in statement.names)]
+    return [name for name in names if name.startswith("contactsim.")]
+
+
+def _layout(kind: Any) -> Any:
+    """A named tuple's type does not print the names of its fields, nor where it is from."""
+    if not hasattr(kind, "types"):
+        return str(kind)
+    names = getattr(kind, "instance_class", None), getattr(kind, "fields", None)
+    return names, [_layout(item) for item in kind.types]
 
 
 def _read(entry: str) -> bytes | None:

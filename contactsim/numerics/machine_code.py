@@ -16,7 +16,7 @@ import numba
 import numpy as np
 from numba.core import compiler, compiler_lock, serialize
 
-from contactsim.numerics.cache import cached, say_once, source_digest, source_file
+from contactsim.numerics.cache import cached, fingerprint, say_once, source_digest, source_file
 
 _SETTINGS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE")
 _log = logging.getLogger(__name__)
@@ -35,25 +35,13 @@ def machine_code(function: Callable[..., Any], entry: Any, kind: Any) -> Any:
 
     if "<" in function.__qualname__ or not source_file(function.__module__):
         return compile_now()  # no file tells one closure, or one typed-in function, from the next
-    key = _origin(function, entry), _layout(kind), _toolchain(entry.targetctx)
+    wrapping = source_digest(entry.py_func.__module__), entry.targetoptions["nogil"]
+    key = fingerprint(function, kind), wrapping, _toolchain(entry.targetctx)
     name = f"kernels/{function.__name__}"
     stored = cached(name, repr(key).encode(), lambda: _to_bytes(compile_now()))
     if signature in entry.overloads:
         return entry.overloads[signature]
     return _from_bytes(stored, entry.targetctx) if stored else compile_now()
-
-
-def _origin(function: Callable[..., Any], entry: Any) -> tuple[Any, ...]:
-    modules = function.__module__, entry.py_func.__module__
-    return function.__qualname__, *map(source_digest, modules), entry.targetoptions["nogil"]
-
-
-def _layout(kind: Any) -> Any:
-    """A named tuple's type does not print the names of its fields, nor where it is from."""
-    if not hasattr(kind, "types"):
-        return str(kind)
-    names = getattr(kind, "instance_class", None), getattr(kind, "fields", None)
-    return names, [_layout(item) for item in kind.types]
 
 
 def _toolchain(target: Any) -> tuple[Any, ...]:
