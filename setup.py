@@ -19,7 +19,7 @@ setup(
         "matplotlib>=3.6",
         "mcap>=1.6",
         "meshio>=5.3",
-        "numba>=0.60,<0.69",  # numerics/callees.py and machine_code.py use its internals
+        "numba>=0.60,<0.69",  # numerics/machine_code.py uses its internals
         "numpy>=1.26",
         "pin>=3",
         "pycollada>=0.8",

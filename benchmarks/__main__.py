@@ -39,7 +39,7 @@ def print_scalings(names: list[str], repeats: int | None) -> None:
 
 
 def print_accuracy() -> None:
-    from measures import REFERENCE
+    from reference.measures import REFERENCE
 
     print("### Accuracy\n\n| Scene | Figure | Measured | Bound |\n| --- | --- | --- | --- |")
     for scene, measure in REFERENCE.items():

@@ -3,12 +3,11 @@
 import os
 import time
 
-import humanoids
 import numpy as np
-import scenes
 
 from benchmarks.tables import Row, digits, print_table
 from contactsim import Batch, Simulation
+from reference import humanoids, scenes
 
 WORLDS, HUMANOID_STEPS = 200, 10_000
 THREADS = sorted({1, len(os.sched_getaffinity(0))})

@@ -4,11 +4,11 @@ import tempfile
 import time
 from pathlib import Path
 
-import continuum
 import numpy as np
-from gallery import GALLERY
 
 from contactsim import Simulation
+from reference import continuum
+from reference.gallery import GALLERY
 
 
 class Stopwatch:

@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import scenes
 from geometry_msgs.msg import WrenchStamped
 
 from benchmarks.tables import print_table, verdict
 from contactsim.ros.environment import stay_off_the_network
+from reference import scenes
 
 ROWS, MOST_GROWTH = 6, 1.0  # MB, after the first row
 CYCLE = [
@@ -43,7 +43,7 @@ def resident(pid: int) -> float:
 
 def main(duration: float, folder: Path) -> bool:
     stay_off_the_network()
-    from ros_peer import NODE, running
+    from reference.ros_peer import NODE, running
 
     cycles = round(duration / sum(move["duration"] for move in CYCLE))
     scene = scenes.soft_pinch(384) | {"script": CYCLE * cycles}

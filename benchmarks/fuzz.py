@@ -17,13 +17,12 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-import oversized
-from fuzzing import calls, files, messages
-from fuzzing.cases import run_case
-
 from contactsim import SceneError
 from contactsim.ros.environment import stay_off_the_network
 from contactsim.solvers.methods import METHODS
+from reference import oversized
+from reference.fuzzing import calls, files, messages
+from reference.fuzzing.cases import run_case
 
 TARGETS = {t.__name__: t for module in (files, calls, messages) for t in module.TARGETS}
 _PATIENCE = 120  # s of the processor for a case, which may have to compile
@@ -86,7 +85,7 @@ def main() -> int:
     parser.add_argument("targets", nargs="*", default=[*TARGETS, "limits"])
     parser.add_argument("--cases", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--refuse", help="one case of test/oversized.py")
+    parser.add_argument("--refuse", help="one case of reference/oversized.py")
     given, faults = parser.parse_args(), 0
     if given.refuse:
         return not refuse(given.refuse)

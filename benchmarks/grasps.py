@@ -1,9 +1,9 @@
 """The timed grasps: their commands, phase by phase, and how well the object was held."""
 
 import numpy as np
-import scenes
 
 from benchmarks.engine import Engine, Result, Scene, Steps, timed, timestep
+from reference import scenes
 
 DROPPED = 0.03  # m from between the fingers
 PANDA_LIFT = np.array([0, -0.1, 0, 0.2, 0, -0.3, 0])  # rad: about 0.1 m up, with the hand level

@@ -1,10 +1,9 @@
 """Prints the table of trials in docs/methods.md: `python -m benchmarks.methods`."""
 
-from method_trials import TRIALS
-
 from benchmarks.papers.report import header, row
 from contactsim import SceneError
 from contactsim.solvers.methods import METHODS
+from reference.method_trials import TRIALS
 
 
 def error(trial: str, method: str) -> str:

@@ -1,11 +1,11 @@
 """contactsim, at its default settings and through its public interface."""
 
-import scenes
 from scipy.spatial.transform import Rotation
 
 from benchmarks.engine import Scene, Steps
 from contactsim import Simulation
 from contactsim.numerics.compiler import Array
+from reference import scenes
 
 
 class Ours:

@@ -9,8 +9,8 @@ from pathlib import Path
 import PIL.Image
 from test_view import browsing
 
-from contactsim.live.loop import Loop
-from contactsim.live.options import Options
+from contactsim.runtime.loop import Loop
+from contactsim.runtime.options import Options
 from contactsim.scene.load import load_scene
 
 FOLDER = Path(__file__).parents[1] / "docs" / "gallery"

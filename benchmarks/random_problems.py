@@ -3,7 +3,8 @@
 import sys
 
 import numpy as np
-import piles
+
+from reference import piles
 
 if __name__ == "__main__":
     count, solves = int(sys.argv[1]) if sys.argv[1:] else 1000, []

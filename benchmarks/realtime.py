@@ -13,19 +13,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scenes
 from geometry_msgs.msg import WrenchStamped
 from rclpy.experimental import EventsExecutor
 from sensor_msgs.msg import JointState
 
 from contactsim import Simulation
-from contactsim.live.options import Options
-from contactsim.live.pacing import Pacer
-from contactsim.live.realtime import claim_processor
 from contactsim.ros.context import ros_node
 from contactsim.ros.environment import stay_off_the_network
 from contactsim.ros.node import SimulationNode
 from contactsim.ros.outputs import seconds_of
+from contactsim.runtime.options import Options
+from contactsim.runtime.pacing import Pacer
+from contactsim.runtime.realtime import claim_processor
+from reference import scenes
 
 DURATION, GRIP = float(os.environ.get("DURATION", 60)), -8.0  # s; N for two fingers
 CPUS = sorted(os.sched_getaffinity(0))  # the last is the node's, and the first the controller's

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from example_robots import hold, urdf_files
+from reference.example_robots import hold, urdf_files
 
 COLUMNS = "URDF", "Joints", "Pieces", "Load, s", "Step, µs", "Moved", "Speed", "Unconverged", "End"
 

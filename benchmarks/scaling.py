@@ -7,14 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import piles
-import scenes
-
 from benchmarks import grasps, heaps
 from benchmarks.comparison import median
 from benchmarks.engine import Engine, Result, Scene, idle, timestep
 from benchmarks.ours import Ours
 from benchmarks.tables import Row, digits, print_table, verdict
+from reference import piles, scenes
 
 MEMORY_GROWTH = 10  # for ten times the size: in proportion
 

@@ -6,9 +6,8 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from audit import Verdict, audit
-
 from benchmarks.tables import Row, print_table
+from reference.audit import Verdict, audit
 
 FAULTS = "crash", "tunnelling", "energy", "cone"
 

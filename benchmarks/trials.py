@@ -3,15 +3,13 @@
 from functools import partial
 from importlib.metadata import version
 
-import piles
-import scenes
-
 from benchmarks import grasps, heaps
 from benchmarks.comparison import Peer, Target, Trial
 from benchmarks.peers import tuned
 from benchmarks.peers.drake_engine import Drake
 from benchmarks.peers.mujoco_engine import Mujoco
 from benchmarks.peers.pybullet_engine import Pybullet
+from reference import piles, scenes
 
 
 def as_fast(times: float) -> Target:
@@ -33,7 +31,7 @@ def pybullet(
     return Peer(f"PyBullet {version('pybullet')}", start, target, repeats)
 
 
-HARD_MUJOCO = mujoco(tuned.MUJOCO_HARD, Target("within 4 times", 4))
+HARD_MUJOCO = mujoco(tuned.MUJOCO_HARD, Target("within 2 times", 2))
 AS_FAST_AND_FIRMER = Target("as fast, with less penetration", 1, heaps.PILE_DEPTH)
 
 TRIALS = {

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from contactsim.errors import DeviceError, SceneError, SimulationError
 
 if TYPE_CHECKING:
-    from contactsim.batch.batch import Batch
+    from contactsim.batch import Batch
     from contactsim.simulation import Simulation
 
 __all__ = ["Batch", "DeviceError", "SceneError", "Simulation", "SimulationError"]
-_HOMES = {"Batch": "contactsim.batch.batch", "Simulation": "contactsim.simulation"}
+_HOMES = {"Batch": "contactsim.batch", "Simulation": "contactsim.simulation"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 from pytest import approx
-from scenes import G
-from urdfs import joint, link, load, write
 
 from contactsim import Simulation
-from contactsim.channels.catalogue import Catalogue
-from contactsim.channels.forms import TYPES, Form, clock_message
 from contactsim.fem.laws import LAWS
 from contactsim.fem.materials import dilation, stress, stress_change
 from contactsim.numerics.small import mat
+from contactsim.runtime.catalogue import Catalogue
+from contactsim.runtime.forms import TYPES, Form, clock_message
 from contactsim.scene.schema import Material
+from reference.scenes import G
+from reference.urdfs import joint, link, load, write
 
 
 def material():

@@ -1,20 +1,18 @@
 """Run this to save the problems that data/problems lacks, which `make gpu-check` replays."""
 
-import copy
-
-import scenes
-
 from contactsim import Simulation
+from contactsim.engine.world import World
 from contactsim.solvers.saved import save_problem
+from reference import scenes
 
 FOLDER = scenes.DATA / "problems"
 
 
 def next_problem(sim):
     """The problem of the next step, with its guess, as the solver gets it."""
-    engine = sim.engine
-    engine._detect().assemble()
-    return copy.deepcopy(engine.problem)
+    view = sim.engine
+    world = World(view.tables, view.state, view.owner.worlds.world(0).solving)
+    return world.assembled(sim.timestep)
 
 
 def tumbling_cubes():

@@ -4,13 +4,13 @@ import json
 import sys
 
 import numpy as np
-import scenes
 import simulated_gpu
 
 from benchmarks.gpu.probes import PROBES, run_probe
 from benchmarks.gpu.problems import FORCE_SHARE, compare_solutions, solve
 from contactsim import Batch, Simulation
 from contactsim.solvers.saved import load_problem
+from reference import scenes
 
 CUBE = {"box": [0.1] * 3, "position": [0, 0, 0.0497], "velocity": [0.1, 0, 0]}
 SUNKEN = {"ground": {"friction": 0.3}, "bodies": {"cube": CUBE}}  # so the projection runs too

@@ -15,7 +15,8 @@ from types import SimpleNamespace
 import numpy as np
 from numba.np.numpy_support import as_dtype
 
-from contactsim.cuda import gpu, team
+from contactsim.cuda import team
+from contactsim.cuda.device import require_gpu
 from contactsim.numerics import calls
 
 THREADS, RESIDENT = 2, 2  # of a block; blocks that fit on the device
@@ -121,7 +122,10 @@ def read(kind, words):
     if hasattr(kind, "ndim"):
         return memory_at(next(words), as_dtype(kind.dtype), [next(words) for _ in range(kind.ndim)])
     word = np.int64(next(words))
-    return word.view(float) if as_dtype(kind).kind == "f" else word.astype(as_dtype(kind)).item()
+    if as_dtype(kind).kind != "f":
+        return word.astype(as_dtype(kind)).item()
+    stated = np.int64(next(words)).view(float)
+    return memory_at(word, np.dtype(float), [1])[0] if word else stated
 
 
 def simulate_gpu(whole_device):
@@ -141,7 +145,7 @@ def simulate_gpu(whole_device):
     launch.FEWEST_THREADS = launch.MOST_THREADS = THREADS
     launch.FEWEST_BLOCKS = 2 if whole_device else np.inf
     team.unpack = unpack
-    bodies = team.BODIES | {calls.run: lambda stage: stage.body(), gpu.require_gpu: lambda: "none"}
+    bodies = team.BODIES | {calls.run: lambda stage: stage.body(), require_gpu: lambda: "none"}
     for name, module in list(sys.modules.items()):  # what overloads do for the CUDA compiler
         for primitive, body in bodies.items() if name.startswith(OURS) else ():
             if vars(module).get(primitive.__name__) is primitive:

@@ -6,10 +6,10 @@ import sys
 
 import numpy as np
 import pytest
-import scenes
 from pytest import approx
 
 from contactsim import SceneError, Simulation
+from reference import scenes
 
 
 def everything(sim):
@@ -129,8 +129,8 @@ def test_scene_in_which_nothing_moves(scene):
 
 
 def test_later_starts_compile_nothing(compiled):
-    code = "import contactsim, scenes; contactsim.Simulation(scenes.heavy_stack()).step()"
+    code = "from reference.scenes import *; Simulation(heavy_stack()).step()"
     result = subprocess.run(
-        [sys.executable, "-c", code], cwd=scenes.DATA.parent, capture_output=True, text=True
+        [sys.executable, "-c", code], cwd=scenes.DATA.parents[1], capture_output=True, text=True
     )
     assert (result.returncode, result.stderr) == (0, "")

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import scenes
 from pytest import approx
-from scenes import G
 
 from contactsim import SceneError, Simulation
+from reference import scenes
+from reference.scenes import G
 
 TOP = {"to": "world", "box": [1, 1, 0.001], "position": [0, 0, 0.05]}
 

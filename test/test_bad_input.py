@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 import scipy.sparse
 import trimesh
-from fuzzing import calls, files, mutators
-from fuzzing.cases import run_case
 from pytest import approx
-from scenes import DATA
-from urdfs import joint, link, load, write
 
 from contactsim import SceneError, Simulation
-from contactsim.recording.reader import read_recording
-from contactsim.scene.surfaces import read_triangles
+from contactsim.runtime.recording.reader import read_recording
+from contactsim.scene.meshes.reading import read_triangles
 from contactsim.solvers.matrices import contact_problem
 from contactsim.solvers.validation import check_problem
 from contactsim.sweep.output import open_journal
+from reference.fuzzing import calls, files, mutators
+from reference.fuzzing.cases import run_case
+from reference.scenes import DATA
+from reference.urdfs import joint, link, load, write
 
 BRICK = trimesh.creation.box([0.06, 0.04, 0.02])
 FORMS = {
@@ -46,10 +46,9 @@ def test_huge_numbers_wrong_kinds_and_unknown_users_give_no_traceback():
 
 def test_node_takes_or_refuses_mutants_and_reads_the_stored_mapping():
     pytest.importorskip("rclpy")
-    from fuzzing import messages
-
     from contactsim.ros.joystick import Mapping
     from contactsim.scene.documents import read_file
+    from reference.fuzzing import messages
 
     assert Mapping(**read_file(messages.MAPPING)).axes["yaw"].speed == -0.8
     with messages.ros():

@@ -1,16 +1,14 @@
 """Many worlds, against Pinocchio, against `Simulation`, and against closed forms."""
 
-import humanoids
 import numpy as np
-import piles
+import pinocchio as pin
 import pytest
-import scenes
-from example_robots import urdf_files
 from pytest import approx
 
 from contactsim import Batch, SceneError, Simulation, SimulationError
-from contactsim.dynamics.recursion import FIND_TERMS, make_scratch, make_terms
 from contactsim.model.skeleton import make_skeleton
+from reference import humanoids, piles, scenes
+from reference.example_robots import urdf_files
 
 ARM = scenes.GRIPPER.with_name("arm.urdf.xacro")
 
@@ -38,16 +36,18 @@ def test_compiled_robot_terms_are_pinocchios(robots):
     engine = Simulation({"gravity": [1, -2, -9], "robots": robots}).engine
     model, state, rng = engine.model, engine.state, np.random.default_rng(0)
     skeleton = make_skeleton(model.robots.pinocchio)
-    ours, scratch = make_terms(skeleton), make_scratch(skeleton)
+    robots, data = model.robots.pinocchio, model.robots.pinocchio.createData()
     for _ in range(5):
         state.coordinates[:] = rng.normal(size=state.coordinates.shape)
         for first in skeleton.links["coordinate"][skeleton.links["ball"]]:
             state.coordinates[first : first + 4] /= np.linalg.norm(state.coordinates[first:][:4])
         state.velocity[:] = rng.normal(0, 3, state.velocity.shape)
         engine.locate()
-        FIND_TERMS(skeleton, model.mechanism, state, scratch, ours)
-        theirs = engine.terms._replace(mass=np.tril(engine.terms.mass))
-        for name, found, expected in zip(ours._fields, ours, theirs, strict=True):
+        ours, speeds = engine.terms, state.velocity.take(model.mechanism.slot)
+        pin.computeRNEADerivatives(robots, data, state.coordinates, speeds, 0 * speeds)
+        placements = np.array([each.homogeneous[:3].T for each in data.oMi])
+        theirs = placements, data.J.T, np.triu(data.M).T, data.tau, data.dtau_dv
+        for name, found, expected in zip(ours._fields[1:], ours[1:], theirs, strict=True):
             assert found == approx(expected, abs=1e-11 * np.abs(expected).max()), name
 
 
@@ -148,8 +148,7 @@ def test_commands_are_arrays_or_dictionaries_and_replace_the_last():
 
 def test_failed_world_stays_put_and_the_others_go_on():
     batch = Batch(ball_in_hand(), 3)
-    with batch._worlds.editing("velocity") as velocity:
-        velocity[1, -1] = np.nan
+    batch.world(1).engine.state.velocity[-1] = np.nan
     start = batch.soft_bodies["ball"].vertices
     with pytest.raises(SimulationError, match=r"worlds \[1\]"):
         batch.step(3)
@@ -175,7 +174,8 @@ def test_failed_world_stays_put_and_the_others_go_on():
         (lambda b: b.set_stiffness("cube", 1), "choose from: hand/lift"),
         (lambda b: b.bodies["cube"].place([1, 1, 1], [0, 0, 0, 0]), "zero"),
         (lambda b: Batch("drawer", 0), "from 1 to"),
-        (lambda b: Batch({"solver": {"method": "ccp"}}, 1), "newton"),
+        (lambda b: b.restore(b.snapshot(0), [0, 1]), "one snapshot or 2"),
+        (lambda b: b.world(2), "2 worlds"),
     ],
 )
 def test_mistake_is_named_and_changes_nothing(mistake, message):

@@ -13,9 +13,9 @@ import numba
 import numpy as np
 import pytest
 
-from contactsim.meshes.cache import prepared
 from contactsim.numerics import cache
 from contactsim.numerics.compiler import Kernel, compiled
+from contactsim.scene.meshes.cache import prepared
 
 DAMAGES = {
     "emptied": lambda stored: b"",

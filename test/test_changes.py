@@ -5,10 +5,10 @@ import pickle
 import numpy as np
 import pytest
 from pytest import approx
-from scenes import DATA, G, cube_on_ground, lift_until, pinch, soft_pinch, soft_squeeze
-from urdfs import load
 
 from contactsim import SceneError, Simulation
+from reference.scenes import DATA, G, cube_on_ground, lift_until, pinch, soft_pinch, soft_squeeze
+from reference.urdfs import load
 
 WEIGHTLESS = {"gravity": [0, 0, 0]}
 

@@ -8,11 +8,11 @@ import xml.etree.ElementTree as ET
 
 import meshio
 import pytest
-import scenes
 from pytest import approx
 
 from contactsim import Simulation
 from contactsim.control.weighing import Outcome
+from reference import scenes
 
 pytestmark = pytest.mark.usefixtures("compiled")
 needs_ros = pytest.mark.skipif(not importlib.util.find_spec("rclpy"), reason="no rclpy")

@@ -8,9 +8,10 @@ import pinocchio as pin
 import pytest
 import trimesh
 from pytest import approx
-from scenes import G
 
 from contactsim import Simulation
+from contactsim.model.probe import Probe
+from reference.scenes import G
 
 KINDS = ("sphere", "capsule", "box", "cylinder", "mesh")
 
@@ -51,8 +52,10 @@ def deepest_contacts(a, b, poses):
             position,
             pin.Quaternion(rotation).coeffs(),
         )
-        sim.step()
-        found = sim.engine.state.contacts.filled()
+        model = sim.engine.model
+        probe = Probe(model, sim.engine.state, model.geometry.allowed, sim.timestep, 64)
+        probe.look()
+        found = probe.found.filled()
         yield position, rotation, found["gap"].min(), found["normal"][0]
 
 

@@ -1,8 +1,9 @@
 """Soft bodies against beam theory and Hertz, and free of locking."""
 
-import continuum
 import pytest
 from pytest import approx
+
+from reference import continuum
 
 
 @pytest.mark.parametrize("measure", [continuum.sag, continuum.frequency])

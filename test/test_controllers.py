@@ -4,15 +4,15 @@ import numpy as np
 import pinocchio as pin
 import pytest
 import scipy.interpolate
-from example_robots import urdf_files
 from pytest import approx
-from scenes import G, tomato_scene
 
 from contactsim import SceneError, Simulation
 from contactsim.control.controllers import Controllers
 from contactsim.control.follower import Motion
 from contactsim.control.goal import Status
 from contactsim.control.trajectory import Trajectory
+from reference.example_robots import urdf_files
+from reference.scenes import G, tomato_scene
 
 DOWN = np.array([0, 0, -1.0, 0, 0, 0])
 

@@ -8,15 +8,13 @@ import sys
 
 import numpy as np
 import pytest
-from scenes import DATA, soft_sphere_pinch
 
 from benchmarks.gpu import check, kit
 from benchmarks.gpu.problems import compare_solutions, solve
 from benchmarks.gpu.runs import Replay, compare_replays, replay
 from contactsim import SceneError
-from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.saved import load_problem, save_problem
-from contactsim.solvers.stopping import default_settings, read_report
+from reference.scenes import DATA, soft_sphere_pinch
 
 PROBLEMS = sorted((DATA / "problems").glob("*.npz"))
 needs_compiler = pytest.mark.skipif(
@@ -32,7 +30,7 @@ from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.saved import load_problem
 from contactsim.solvers.stopping import default_settings
 problem = load_problem(sys.argv[1])
-kind = numba.typeof((*NEWTON.lane_arguments(problem, None), default_settings(problem)))
+kind = NEWTON.lane_solver(problem, default_settings(problem), None).call.kind
 code = build.device_code(NEWTON.kernel.function, kind, 90)
 assert code.cubin.startswith(b"\\x7fELF") and code.entry.encode() in code.cubin
 print(code.registers, "numba.cuda.np.arrayobj" in sys.modules, hasattr(np, "row_stack"))
@@ -62,22 +60,11 @@ def test_solver_links_for_a_gpu_under_the_newest_numpy_and_only_once(tmp_path):
     assert second == [first[0], "False", "False"]
 
 
-class OneLaneOfTheGpu:
-    """The GPU's linear solver, compiled for the CPU, which makes it quick enough for real sizes."""
-
-    def __init__(self, problem):
-        self._arguments = *NEWTON.lane_arguments(problem, None), default_settings(problem)
-
-    def solve(self):
-        NEWTON.kernel(*self._arguments)
-        return read_report(self._arguments[1].notes, self._arguments[-1])
-
-
 @pytest.mark.long
 @pytest.mark.parametrize("path", PROBLEMS, ids=lambda path: path.stem)
 def test_krylov_solve_agrees_with_the_direct_one(path):
     direct, problem = solve(load_problem(path), "cpu"), load_problem(path)
-    figures, agrees = compare_solutions(direct, solve(problem, OneLaneOfTheGpu(problem)))
+    figures, agrees = compare_solutions(direct, solve(problem, "lane"))
     assert agrees, figures
 
 

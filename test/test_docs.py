@@ -8,9 +8,7 @@ import shlex
 import pytest
 import typer
 import yaml
-from scenes import DATA
 from typer.testing import CliRunner
-from urdfs import joint, link, write
 
 from contactsim import Simulation
 from contactsim.cli.main import app
@@ -20,6 +18,8 @@ from contactsim.scene.schema.scene import Move
 from contactsim.scene.schema.soft_bodies import Attachment, Region
 from contactsim.scene.section import Section
 from contactsim.sensors.kinds import KINDS
+from reference.scenes import DATA
+from reference.urdfs import joint, link, write
 
 ROOT = DATA.parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

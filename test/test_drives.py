@@ -2,10 +2,10 @@
 
 import pytest
 from pytest import approx
-from scenes import DATA, G
-from urdfs import joint, link, load, write
 
 from contactsim import SceneError
+from reference.scenes import DATA, G
+from reference.urdfs import joint, link, load, write
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from scenes import DATA
+
+from reference.scenes import DATA
 
 ROOT = DATA.parents[1]
 _EXAMPLE = r"## A (\w+)\n.*?```python\n# (\S+)\n(.*?)```\s+The line in `(\S+)` is `(.*?)`"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from contactsim import SceneError
-from contactsim.files import replacing
 from contactsim.numerics.npz import read_arrays, write_arrays
+from contactsim.support.files import replacing
 
 
 def test_arrays_come_back_from_exactly_that_path(tmp_path):

@@ -1,11 +1,11 @@
 """The gallery's scenes, and the scripts that drive them."""
 
-import gallery
 import numpy as np
 import pytest
 from pytest import approx
 
 from contactsim import SceneError, Simulation
+from reference import gallery
 
 
 @pytest.mark.parametrize("name", gallery.GALLERY)

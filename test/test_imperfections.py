@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scenes import soft_pinch
-from urdfs import load
 
 from contactsim import Simulation
+from reference.scenes import soft_pinch
+from reference.urdfs import load
 
 WEIGHT = 14.715  # N, along the sensor's x
 

@@ -1,19 +1,18 @@
 """Islands, and crowds."""
 
 import numpy as np
-import piles
 import pytest
-import scenes
 from pytest import approx
 
 from contactsim import Simulation
 from contactsim.solvers.newton.cpu import CpuNewton
 from contactsim.solvers.newton.workspace import ORDER_LIFE
 from contactsim.solvers.stopping import default_settings
+from reference import piles, scenes
 
 
 def is_swept(sim):
-    return sim.engine.stages.solver.work.notes[ORDER_LIFE] > 0
+    return sim.engine.owner.worlds.world(0).solver.work.notes[ORDER_LIFE] > 0
 
 
 def test_separate_things_move_as_each_would_alone():

@@ -3,11 +3,11 @@
 import contextlib
 
 import pytest
-import scenes
 from pytest import approx
 
-from contactsim.recording.reader import read_recording
 from contactsim.ros.frames import robot_frames
+from contactsim.runtime.recording.reader import read_recording
+from reference import scenes
 
 
 def test_frames_of_the_tomato_scene():
@@ -31,7 +31,7 @@ def launched(folder, file, packages, *arguments):
     needed = {"contactsim", "ros2launch", "robot_state_publisher", "tf2_ros", *packages}
     if missing := needed - ament.get_packages_with_prefixes().keys():
         pytest.skip(f"needs a sourced ROS 2 workspace with {', '.join(sorted(missing))}")
-    from ros_peer import running
+    from reference.ros_peer import running
 
     command = ["ros2", "launch", "--noninteractive", "contactsim", file, *arguments]
     with running(command, folder, namespaced=False) as peer:

@@ -1,17 +1,19 @@
 """Input past a limit is refused, by a message that names it. `make fuzz` has the slow cases."""
 
-import os
+import operator
 import re
 import signal
 import time
+from functools import partial
 
-import oversized
 import pytest
 import yaml
-from scenes import DATA
 
-from contactsim import SceneError, Simulation, limits
-from contactsim.confined import confined
+from contactsim import SceneError, Simulation
+from contactsim.support import limits
+from contactsim.support.confined import confined
+from reference import oversized
+from reference.scenes import DATA
 
 
 def test_manual_states_every_limit():
@@ -51,14 +53,17 @@ def test_scene_has_no_tag_that_another_library_adds(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("parse", "message"),
     [
-        (lambda: time.sleep(60), "seconds to parse"),
-        (lambda: (b"x" * 10**8, time.sleep(60)), "bytes of memory to parse"),
-        (lambda: os.kill(os.getpid(), signal.SIGSEGV), "it is damaged"),
-        (lambda: 1 / 0, "division by zero"),
+        (partial(time.sleep, 60), "seconds to parse"),
+        (
+            partial(exec, "import time; x = b'x' * 10**8; time.sleep(60)"),
+            "bytes of memory to parse",
+        ),
+        (partial(signal.raise_signal, signal.SIGSEGV), "it is damaged"),
+        (partial(operator.truediv, 1, 0), "division by zero"),
     ],
 )
 def test_parser_that_runs_wild_is_stopped(monkeypatch, parse, message):
-    monkeypatch.setattr("contactsim.confined._PATIENCE", 0.1 if "seconds" in message else 6)
+    monkeypatch.setattr("contactsim.support.confined._PATIENCE", 0.1 if "seconds" in message else 6)
     monkeypatch.setattr(limits, "PARSER_BYTES", limits.PARSER_BYTES._replace(most=10**7))
     with pytest.raises(SceneError, match=f"unread: .*{message}"):
         confined(parse, 0, "unread")

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from scenes import G
-from urdfs import joint, link, load, write
 
 from contactsim import SceneError, Simulation
+from reference.scenes import G
+from reference.urdfs import joint, link, load, write
 
 CRANK, COUPLER, ROCKER, SPAN = 0.1, 0.35, 0.25, 0.3
 PIN = {"anchor": [COUPLER, 0, 0], "other_anchor": [ROCKER, 0, 0]}

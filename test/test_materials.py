@@ -5,12 +5,10 @@ from typing import get_args
 import meshio
 import numpy as np
 import pytest
-from elasticity import elastic_stress, energy, lame, uniaxial
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.spatial.transform import Rotation
-from urdfs import joint, link, write
 
 from contactsim import SceneError, Simulation
 from contactsim.fem import elements as fem
@@ -20,7 +18,9 @@ from contactsim.fem.stiffness import add_stiffness, stiffness_pattern
 from contactsim.numerics.small import mat
 from contactsim.numerics.sparse import matrix_on
 from contactsim.scene import schema
-from contactsim.scene.tetrahedra import box_mesh, sphere_mesh, volumes
+from contactsim.scene.meshes.tetrahedra import box_mesh, sphere_mesh, volumes
+from reference.elasticity import elastic_stress, energy, lame, uniaxial
+from reference.urdfs import joint, link, write
 
 every_material = pytest.mark.parametrize("material", LAWS)
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import trimesh
 from pytest import approx
-from scenes import G
-from urdfs import link, load, write
 
 from contactsim import SceneError, Simulation
-from contactsim.meshes.mass import solid_bulk
-from contactsim.meshes.surface import make_surface
-from contactsim.scene.surfaces import read_pieces
+from contactsim.scene.meshes.mass import solid_bulk
+from contactsim.scene.meshes.reading import read_pieces
+from contactsim.scene.meshes.surface import make_surface
+from reference.scenes import G
+from reference.urdfs import link, load, write
 
 RING, WIRE = 0.04, 0.012
 TORUS = np.array(trimesh.creation.torus(RING, WIRE, 96, 48).triangles)

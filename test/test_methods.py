@@ -1,17 +1,16 @@
 """One suite of physical trials for all methods, and how a method is chosen."""
 
 import numpy as np
-import piles
 import pytest
-import scenes
-from method_trials import TRIALS
-from paper_trials import PENALTIES, pendulum_drift, penetrating_block, shock, sliding_gap
 from pytest import approx
 
 from contactsim import SceneError, Simulation, SimulationError
 from contactsim.solvers.methods import METHODS
 from contactsim.solvers.saved import load_problem
 from contactsim.solvers.stopping import Settings
+from reference import piles, scenes
+from reference.method_trials import TRIALS
+from reference.paper_trials import PENALTIES, pendulum_drift, penetrating_block, shock, sliding_gap
 
 BOUNDS = {
     "flight": 1e-8,

@@ -5,20 +5,21 @@ import sys
 import time
 
 import pytest
-import scenes
 import yaml
 from pytest import approx
+
+from reference import scenes
 
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from ros_peer import NODE, running, seconds
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from contactsim.ros.names import topic
+from reference.ros_peer import NODE, running, seconds
 
 pytestmark = pytest.mark.usefixtures("compiled")
 

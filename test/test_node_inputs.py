@@ -8,14 +8,14 @@ import time
 
 import pinocchio as pin
 import pytest
-import scenes
 from pytest import approx
+
+from reference import scenes
 
 pytest.importorskip("rclpy")
 
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import PoseStamped, TwistStamped, WrenchStamped
-from ros_peer import NODE, PATIENCE, running
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -23,6 +23,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from contactsim import Simulation
 from contactsim.ros.control_description import control_description
 from contactsim.ros.outputs import LATCHED
+from reference.ros_peer import NODE, PATIENCE, running
 
 pytestmark = pytest.mark.usefixtures("compiled")
 

@@ -9,14 +9,14 @@ import time
 
 import numpy as np
 import pytest
-import scenes
 from pytest import approx
+
+from reference import scenes
 
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import WrenchStamped
-from ros_peer import NODE, running, seconds
 from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
@@ -24,6 +24,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from contactsim import Simulation
 from contactsim.ros.outputs import LATCHED
 from contactsim.solvers.saved import load_problem
+from reference.ros_peer import NODE, running, seconds
 
 pytestmark = pytest.mark.usefixtures("compiled")
 SPINNER = scenes.DATA / "continuous_turns.urdf"

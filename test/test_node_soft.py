@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 import pytest
-import scenes
 from pytest import approx
-from urdfs import link, write
+
+from reference import scenes
+from reference.urdfs import link, write
 
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PointStamped, WrenchStamped
-from ros_peer import NODE, running
 from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Float64, String
+
+from reference.ros_peer import NODE, running
 
 pytestmark = pytest.mark.usefixtures("compiled")
 JELLY = """

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import scipy.sparse
 from pytest import approx
-from scenes import DATA, cube_on_ground, saved
 from test_cli import contactsim
 
 from contactsim import SceneError
@@ -14,6 +13,7 @@ from contactsim.cli.solve import solve_file
 from contactsim.solvers.fclib import read_fclib
 from contactsim.solvers.newton.cpu import CpuNewton
 from contactsim.solvers.saved import load_problem
+from reference.scenes import DATA, cube_on_ground, saved
 
 
 def known_problem(seed, dofs=20, contacts=5):

@@ -7,9 +7,10 @@ import numpy as np
 import panda_soft_ball
 import pytest
 import trimesh
-from example_robots import hold, urdf_files
 from pytest import approx
-from urdfs import joint, link, load, write
+
+from reference.example_robots import hold, urdf_files
+from reference.urdfs import joint, link, load, write
 
 
 @pytest.mark.parametrize(

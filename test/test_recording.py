@@ -11,14 +11,14 @@ from pathlib import Path
 
 import matplotlib.image
 import pytest
-import scenes
 from mcap.reader import make_reader
 from pytest import approx
 from rosbags.highlevel import AnyReader
 
 from contactsim import SceneError, Simulation
 from contactsim.cli.plot import plot_recording
-from contactsim.recording.reader import read_recording
+from contactsim.runtime.recording.reader import read_recording
+from reference import scenes
 
 pytestmark = pytest.mark.usefixtures("compiled")
 RUN = [sys.executable, "-m", "contactsim", "run"]

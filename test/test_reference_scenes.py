@@ -1,10 +1,9 @@
 """The scenes that other simulators need tuning for, at default settings."""
 
-import measures
 import pytest
-import scenes
 
 from contactsim import Simulation
+from reference import measures, scenes
 
 
 def misses(figures):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from scenes import DATA, G
 
 from contactsim import Simulation
+from reference.scenes import DATA, G
 
 
 def test_tumbling_box_keeps_energy_and_angular_momentum():

@@ -4,10 +4,10 @@ import numpy as np
 import pinocchio as pin
 import pytest
 from pytest import approx
-from scenes import DATA, G
-from urdfs import double_pendulum, joint, link, load, write
 
 from contactsim import Simulation
+from reference.scenes import DATA, G
+from reference.urdfs import double_pendulum, joint, link, load, write
 
 PASSIVE = {"passive": True}
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import trimesh
 from pytest import approx
-from scenes import DATA
-from urdfs import joint, link, load, write
 
 from contactsim import SceneError, Simulation
+from reference.scenes import DATA
+from reference.urdfs import joint, link, load, write
 
 SCENE = """\
 timestep: 1e-2   # a façade

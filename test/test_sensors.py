@@ -3,12 +3,12 @@
 import numpy as np
 import pinocchio as pin
 import pytest
-import scenes
 from pytest import approx
-from scenes import DATA, G
-from urdfs import double_pendulum, load
 
 from contactsim import Simulation
+from reference import scenes
+from reference.scenes import DATA, G
+from reference.urdfs import double_pendulum, load
 
 
 def test_fixed_joint_reads_the_load_beyond_it():

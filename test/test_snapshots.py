@@ -5,11 +5,11 @@ import sys
 
 import numpy as np
 import pytest
-import scenes
 from pytest import approx
 
 from contactsim import SceneError, Simulation
 from contactsim.numerics.npz import read_arrays, write_arrays
+from reference import scenes
 
 KEPT = scenes.DATA / "snapshot_v1.npz"
 
@@ -57,7 +57,8 @@ def saved(tmp_path_factory):
 
 def test_another_process_continues_bit_for_bit(saved, tmp_path):
     code = (
-        "import sys, numpy, test_snapshots as t; sim = t.Simulation(t.scene());"
+        "import sys, numpy; sys.path.append('..'); import test_snapshots as t;"
+        "sim = t.Simulation(t.scene());"
         "sim.load_snapshot(sys.argv[1]); numpy.save(sys.argv[2], t.carry_on(sim, 60))"
     )
     command = [sys.executable, "-c", code, saved[0], tmp_path / "run.npy"]
@@ -95,14 +96,24 @@ def test_another_scene_refuses_it(saved, change, cause):
 
 
 def test_newer_format_is_named(saved, tmp_path):
-    write_arrays(tmp_path / "new", read_arrays(saved[0], "") | {"snapshot_version": 2})
-    with pytest.raises(SceneError, match="format version 2"):
+    write_arrays(tmp_path / "new", read_arrays(saved[0], "") | {"snapshot_version": 3})
+    with pytest.raises(SceneError, match="format version 3"):
         Simulation(scene()).load_snapshot(tmp_path / "new")
 
 
 def test_file_with_any_index_out_of_range_is_refused_and_changes_nothing(saved, tmp_path):
     arrays, sim, twin = read_arrays(saved[0], ""), Simulation(scene()), Simulation(scene())
-    endings = "shape_a", "nodes", "room", "order", "start", "column", "rows", "numbers"
+    endings = (
+        "shape_a",
+        "nodes",
+        "capacity",
+        "first_contact",
+        "order",
+        "start",
+        "column",
+        "rows",
+        "numbers",
+    )
     indices = [name for name, array in arrays.items() if array.size and array.dtype == int]
     for ending in endings:
         name = next(name for name in indices if name.endswith(ending))

@@ -3,18 +3,18 @@
 import meshio
 import numpy as np
 import pytest
-from elasticity import elastic_stress
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scenes import DATA, G
 from scipy.spatial.transform import Rotation
-from urdfs import load
 
 from contactsim import SceneError, Simulation
 from contactsim.fem import elements as fem
 from contactsim.numerics.small import mat
-from contactsim.scene.tetrahedra import box_mesh, sphere_mesh, volumes
+from contactsim.scene.meshes.tetrahedra import box_mesh, sphere_mesh, volumes
+from reference.elasticity import elastic_stress
+from reference.scenes import DATA, G
+from reference.urdfs import load
 
 
 @given(seed=st.integers(0, 10**6))

@@ -4,10 +4,10 @@ import meshio
 import numpy as np
 import pytest
 from pytest import approx
-from scenes import G
 
 from contactsim import Simulation
-from contactsim.scene.tetrahedra import box_mesh, surface_of
+from contactsim.scene.meshes.tetrahedra import box_mesh, surface_of
+from reference.scenes import G
 
 
 def depth_inside(points, vertices, tetrahedra):
@@ -78,7 +78,7 @@ def test_friction_between_them_is_coulombs(friction, acceleration):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_fast_bodies_do_not_pass_through_each_other(seed):
-    """In a step they close by twice the plate's thickness."""
+    """In a step they close by four times the plate's thickness."""
     random = np.random.default_rng(seed)
     plate = block([0.01, 0.1, 0.1], [0, 0, 0], 0.025, young=1e7)
     shape = (
@@ -88,7 +88,7 @@ def test_fast_bodies_do_not_pass_through_each_other(seed):
     shot = shape | {
         "position": start,
         "rpy": random.uniform(-3, 3, 3),
-        "velocity": [4, 0, 0],
+        "velocity": [8, 0, 0],
         "young": 1e7,
     }
     sim = Simulation(
@@ -97,9 +97,9 @@ def test_fast_bodies_do_not_pass_through_each_other(seed):
     plate, shot = sim.soft_bodies.values()
     sim.step(12)
     assert shot.mass * shot.velocity + plate.mass * plate.velocity == approx(
-        [4 * shot.mass, 0, 0], abs=1e-4
+        [8 * shot.mass, 0, 0], abs=1e-4
     )
-    assert plate.velocity[0] > 0.8 * 4 * shot.mass / (shot.mass + plate.mass)
+    assert plate.velocity[0] > 0.8 * 8 * shot.mass / (shot.mass + plate.mass)
     assert overlap(plate, shot) < 1e-4
 
 

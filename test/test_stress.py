@@ -1,15 +1,14 @@
 """A share of the stress benchmark, and the kinds of fault that random scenes bring out."""
 
-import audit
 import numpy as np
 import pytest
-import urdfs
 from pytest import approx
-from random_scenes import random_trial
-from scenes import G
 from scipy.spatial.transform import Rotation
 
 from contactsim import Batch, Simulation
+from reference import audit, urdfs
+from reference.random_scenes import random_trial
+from reference.scenes import G
 
 HARD = {
     "a rebound with friction": 287,

@@ -17,6 +17,7 @@ from pytest import approx
 from contactsim import SceneError, SimulationError
 from contactsim.cli.sweep import run_sweep
 from contactsim.scene.load import bundled_scenes, load_scene
+from contactsim.sensors.build import with_checked_sensors
 from contactsim.sweep import sweep
 from contactsim.sweep.grid import read_axes
 from contactsim.sweep.journal import Journal
@@ -142,7 +143,7 @@ def test_bad_values_are_refused(texts):
 
 @pytest.mark.parametrize("name", bundled_scenes())
 def test_a_change_leaves_the_rest_of_a_scene_alone(name):
-    scene = load_scene(name).scene
+    scene = with_checked_sensors(load_scene(name).scene)
     changed = with_values(scene, {"gravity.2": -1})
     assert changed == scene.model_copy(update={"gravity": (*scene.gravity[:2], -1)})
     assert changed.has_ground == scene.has_ground

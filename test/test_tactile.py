@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scenes import G
-from urdfs import link, write
 
 from contactsim import SceneError, Simulation
 from contactsim.sensors.spreading import spread, twist_of
+from reference.scenes import G
+from reference.urdfs import link, write
 
 
 def on_plate(folder, gravity=(0, 0, -G), sensor=(), **sections):

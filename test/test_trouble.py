@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-import scenes
 from typer.testing import CliRunner
 
-from contactsim import Batch, SceneError, Simulation, SimulationError, engine, stages
+from contactsim import Batch, SceneError, Simulation, SimulationError
 from contactsim.cli.main import app
+from contactsim.collision.contacts import MOST_CONTACTS
 from contactsim.solvers.methods import METHODS
+from reference import scenes
 
 
 def contactsim(*arguments):
@@ -51,14 +52,6 @@ def test_step_without_a_finite_answer_leaves_the_state(method, spin, tmp_path):
     assert sim.bodies["top"].quaternion == pytest.approx(twin.bodies["top"].quaternion, abs=1e-9)
 
 
-def test_step_that_keeps_failing_its_review_is_unconverged(monkeypatch):
-    monkeypatch.setattr(engine, "MOST_ATTEMPTS", 1)
-    sim = Simulation({"bodies": {"ball": {"sphere": 0.1, "mass": 1}}})
-    sim.apply_wrench("ball", force=[1e6, 0, 0])
-    sim.step()
-    assert not sim.stats.converged
-
-
 def test_run_writes_the_first_problem_that_it_cannot_solve(tmp_path):
     method, path = "newton:max_iterations=1", tmp_path / "step.npz"
     contactsim("run", "tomato", "--duration", 0.01, "--method", method, "--save-problem", path)
@@ -67,7 +60,7 @@ def test_run_writes_the_first_problem_that_it_cannot_solve(tmp_path):
 
 
 def test_contacts_past_their_limit_are_refused():
-    count = int(np.sqrt(2 * stages.MOST_CONTACTS)) + 2
+    count = int(np.sqrt(2 * MOST_CONTACTS)) + 2
     balls = {f"ball{i}": {"sphere": 1, "position": [1e-3 * i, 0, 0]} for i in range(count)}
     for kind in (Simulation, lambda scene: Batch(scene, 1)):
         with pytest.raises(SceneError, match="more contacts than the limit of 400,000"):

@@ -15,14 +15,14 @@ from pathlib import Path
 import matplotlib.image
 import numpy as np
 import pytest
-import scenes
 from pytest import approx
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from contactsim.live.loop import Loop
-from contactsim.live.options import Options
+from contactsim.runtime.loop import Loop
+from contactsim.runtime.options import Options
 from contactsim.scene.load import load_scene
+from reference import scenes
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -114,7 +114,8 @@ def test_frozen_page_does_not_stall_the_loop_and_is_for_this_machine_alone(compi
         [*command, "--view-port", "0"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         port = int(re.search(r"http://127.0.0.1:(\d+)", process.stderr.readline())[1])
-        (page,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        (page,) = (one for one in children if "view" in Path(f"/proc/{one}/cmdline").read_text())
         address = f"ws://127.0.0.1:{port}"
         connect(address, origin=f"http://localhost:{port}", proxy=None).close()
         for origin in ("https://site.example", "http://localhost.example", "null"):

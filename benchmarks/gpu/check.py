@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.gpu.probes import PROBES, run_probe
 from benchmarks.gpu.problems import Solution, compare_solutions, solve, solve_many
 from benchmarks.gpu.runs import Replay, Run, compare_replays, load, replay
-from contactsim.cuda.gpu import require_gpu
+from contactsim.cuda.device import require_gpu
 from contactsim.errors import DeviceError
 from contactsim.solvers.saved import load_problem
 

@@ -13,20 +13,21 @@ from typing import Any
 import meshio
 import numba
 import numpy as np
-import scenes
 
 from benchmarks.gpu.probes import PROBES, probe_arguments
 from benchmarks.gpu.problems import solve
 from benchmarks.gpu.runs import Run, replay, save
 from benchmarks.tables import print_table
 from contactsim import Simulation
-from contactsim.batch.batch import blueprint_of
 from contactsim.cuda.build import cache_key, device_code
+from contactsim.engine.step import world_steps
+from contactsim.engine.world import World
 from contactsim.numerics.cache import cache_folder, entry_name
-from contactsim.scene.tetrahedra import box_mesh
+from contactsim.scene.meshes.tetrahedra import box_mesh
 from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.saved import load_problem
 from contactsim.solvers.stopping import default_settings
+from reference import scenes
 
 PROBLEMS = sorted((scenes.DATA / "problems").glob("*.npz"))
 H100 = 90  # its compute capability, and an H200's
@@ -40,7 +41,8 @@ def grasp_run(scene: dict[str, Any], squeeze: Any, until: float, worlds: int = 1
             {"lift": height}, {"lift": speed}, {"left": force, "right": force}
         )
         commands.append(sim.engine.state.commands.copy())
-    return Run(blueprint_of(sim), np.array(commands), worlds)
+    settings = sim.scene.solver.settings_for(soft=bool(sim.soft_bodies))
+    return Run(sim.engine.model.tables, sim.start.state, settings, np.array(commands), worlds)
 
 
 def fine_soft_pinch(cells: int, folder: Path) -> dict[str, Any]:
@@ -76,16 +78,12 @@ def save_cases(kit: Path, problems: list[Path], runs: dict[str, Run]) -> None:
 
 def launches(run: Run) -> Iterator[Launch]:
     """All that the check launches. The kinds of their arguments are the same in every scene."""
-    from contactsim.worlds import lane_member
-    from contactsim.worlds.stepping import world_steps
-
     for function, size in dict(PROBES.values()).items():
         yield function, probe_arguments(size)
     problem = load_problem(PROBLEMS[0])
-    arguments = NEWTON.lane_arguments(problem, NEWTON.options())
-    yield NEWTON.kernel.function, (*arguments, default_settings(problem))
-    member = lane_member.make_member(run.blueprint, 1)
-    yield world_steps, lane_member.arguments_at([0] * len(member.calls), member)
+    call = NEWTON.lane_solver(problem, default_settings(problem), NEWTON.options()).call
+    yield call.function, call.arguments
+    yield world_steps, World(run.tables, run.start, run.solving, lanes=1).lane_arguments()
 
 
 def main(kit: Path, capability: int = H100) -> None:

@@ -2,15 +2,13 @@
 
 import copy
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from contactsim.cuda.gpu import solver_on
 from contactsim.numerics.compiler import Array
 from contactsim.solvers.newton.cpu import NEWTON
 from contactsim.solvers.problem import Problem, Report
-from contactsim.solvers.solver import Solver
 from contactsim.solvers.stopping import default_settings
 
 VELOCITY_TOLERANCES = 10  # the devices may differ by so many times the solver's tolerance
@@ -25,11 +23,16 @@ class Solution(NamedTuple):
     seconds: float
 
 
-def solve(problem: Problem, solver: str | Solver, repeats: int = 1) -> Solution:
-    """From its guess, several times, on a device or by a solver. The time is the least."""
+def solve(problem: Problem, device: str, repeats: int = 1) -> Solution:
+    """From its guess, on "cpu", "cuda" or one "lane" of the CPU. The time is the least."""
     settings, guess = default_settings(problem), (problem.velocity.copy(), problem.impulse.copy())
-    if isinstance(solver, str):
-        solver = solver_on(solver, NEWTON, NEWTON.options(), problem, settings)
+    if device == "cuda":
+        from contactsim.cuda.solver import CudaSolves
+
+        solver: Any = CudaSolves([problem], settings, NEWTON, NEWTON.options())
+    else:
+        make = NEWTON.cpu_solver if device == "cpu" else NEWTON.lane_solver
+        solver = make(problem, settings, NEWTON.options())
     seconds = np.inf
     for _ in range(repeats):
         problem.velocity[:], problem.impulse[:] = guess

@@ -7,19 +7,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.gpu.problems import FORCE_SHARE
+from contactsim.dynamics.tables import State
+from contactsim.engine.world import Solving
+from contactsim.engine.worlds import Worlds
 from contactsim.errors import SceneError
+from contactsim.model.tables import Tables
 from contactsim.numerics.archive import flatten, nest
 from contactsim.numerics.cache import source_digest
 from contactsim.numerics.compiler import Array
 from contactsim.numerics.npz import read_arrays, write_arrays
-from contactsim.worlds.member import Blueprint
-from contactsim.worlds.worlds import Worlds
+from contactsim.solvers.newton.cpu import NEWTON
+from contactsim.solvers.stopping import Settings
 
 
 class Run(NamedTuple):
-    blueprint: Blueprint
+    tables: Tables
+    start: State
+    settings: Settings
     commands: Array  # (steps, joints, 4)
     worlds: int
+
+    @property
+    def solving(self) -> Solving:
+        return Solving("newton", NEWTON.options(), self.settings)
 
 
 class Replay(NamedTuple):
@@ -43,16 +53,15 @@ def load(kind: Any, path: Path) -> Any:
 
 def replay(run: Run, device: str) -> Replay:
     """The times include sending each step's commands, and fetching its forces."""
-    worlds, forces = Worlds(run.blueprint, run.worlds, device), []
+    worlds, forces = Worlds(run.tables, run.start, run.solving, run.worlds, device), []
     everyone, clock = np.arange(run.worlds), [time.perf_counter()]
     for commands in run.commands:
-        with worlds.editing("commands") as stack:
-            stack[:] = commands
+        worlds.edit("state.commands")[:] = commands
         worlds.step(1, everyone)
         forces.append(worlds.read("sums")[-1, :, 0].copy())
         clock.append(time.perf_counter())
-    seconds, progress = np.diff(clock), worlds.read("progress")
-    missed = progress["unconverged"] + len(forces) - progress["steps"]
+    seconds, status = np.diff(clock), worlds.read("status")
+    missed = status["unconverged"] + len(forces) - status["steps"]
     return Replay(np.array(forces), seconds.mean(), seconds.max(), int(missed.max()))
 
 

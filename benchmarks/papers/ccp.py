@@ -5,13 +5,13 @@ import resource
 import time
 
 import numpy as np
-import piles
-from paper_trials import sliding_gap
 
 from benchmarks.papers.report import header, panels, row, save
 from contactsim import Simulation
-from contactsim.comparison import convergence
+from contactsim.cli.comparison import convergence
 from contactsim.scene.load import choose_method
+from reference import piles
+from reference.paper_trials import sliding_gap
 
 BALL = {"mass": 10, "inertia": [10.24] * 3}
 SWEEPS = (

@@ -4,12 +4,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import piles
 import trimesh
-from paper_trials import pendulum_drift
 
 from benchmarks.papers.report import header, panels, row, save
 from contactsim import Simulation
+from reference import piles
+from reference.paper_trials import pendulum_drift
 
 _BALLS = 48  # beside the large one
 _SHAKES = 200

@@ -1,22 +1,21 @@
 """Figures 11, 12, 17 and 18 of Macklin et al. (2019). Each is one step, solved from zero."""
 
 import numpy as np
-import piles
-import scenes
 
 from benchmarks.papers.report import header, panels, row, save
 from contactsim import Simulation
 from contactsim.solvers.macklin.method import MACKLIN
-from contactsim.solvers.method import CpuSolver
 from contactsim.solvers.problem import Problem
+from contactsim.solvers.solver import Solver
 from contactsim.solvers.stopping import Settings
+from reference import piles, scenes
 
 SOLVERS = "jacobi", "gauss_seidel", "pcg", "pcr"
 NEWTON_ITERATIONS = np.r_[1:10, 10:101:5]
 
 
-def solved(problem: Problem, iterations: int, **options: object) -> tuple[float, CpuSolver]:
-    solver = CpuSolver(MACKLIN, problem, Settings(0.0, 0.0, iterations), MACKLIN.options(**options))
+def solved(problem: Problem, iterations: int, **options: object) -> tuple[float, Solver]:
+    solver = MACKLIN.cpu_solver(problem, Settings(0.0, 0.0, iterations), MACKLIN.options(**options))
     return max(solver.solve().residual, 1e-16), solver
 
 

@@ -1,9 +1,9 @@
 """The two blocks of Drumwright (2008), with its gains."""
 
 import numpy as np
-from paper_trials import PENALTIES, penetrating_block, perturbed_block
 
 from benchmarks.papers.report import header, panels, row, save
+from reference.paper_trials import PENALTIES, penetrating_block, perturbed_block
 
 
 def main() -> None:

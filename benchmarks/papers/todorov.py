@@ -1,14 +1,13 @@
 """Table 1 and the ball-drop test of Todorov (2010)."""
 
 import numpy as np
-import piles
-from paper_trials import shock
 
 from benchmarks.papers.report import header, row
 from contactsim import Simulation
-from contactsim.solvers.method import CpuSolver
 from contactsim.solvers.stopping import Settings
 from contactsim.solvers.todorov.method import ACCEPTED, TODOROV, TodorovOptions
+from reference import piles
+from reference.paper_trials import shock
 
 PAPER = {  # by friction, and then for 5, 10 and 15 balls: iterations, and % of Newton points
     0.1: ((3.8, 99), (4.8, 98), (6.5, 90)),
@@ -28,7 +27,7 @@ def run(seed: int, balls: int, friction: float) -> tuple[float, ...]:
     for _ in range(200):
         sim.step()
         problem = sim.engine.problem
-        solver = CpuSolver(TODOROV, problem, Settings(1e-6, 1e-6, 100), TodorovOptions(False))
+        solver = TODOROV.cpu_solver(problem, Settings(1e-6, 1e-6, 100), TodorovOptions(False))
         report = solver.solve()
         notes = report.iterations, solver.work.notes[ACCEPTED], not report.converged
         steps.append((*notes, len(sim.contacts)))

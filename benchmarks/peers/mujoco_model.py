@@ -10,7 +10,7 @@ from benchmarks.engine import Scene, timestep
 from benchmarks.peers import reading
 from benchmarks.peers.tuned import MujocoSettings
 from contactsim.numerics.compiler import Array
-from contactsim.scene.tetrahedra import volumes
+from contactsim.scene.meshes.tetrahedra import volumes
 
 
 def build_model(scene: Scene, settings: MujocoSettings) -> mujoco.MjModel:

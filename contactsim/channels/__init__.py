@@ -1,1 +1,1 @@
-"""What a simulation has to tell, by topic: the same for the node and for recordings."""
+"""The names of topics and frames, which launch files share with the node."""

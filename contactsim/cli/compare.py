@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from rich.console import Console
 from rich.progress import track
 
+from contactsim.cli.comparison import Curve, Trial, convergence
 from contactsim.cli.figures import check_output, save_figure
 from contactsim.cli.run import check_duration, count_steps
-from contactsim.comparison import Curve, Trial, convergence
 from contactsim.errors import SceneError, SimulationError
 from contactsim.scene.load import load_scene
 from contactsim.simulation import Simulation

@@ -6,7 +6,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from contactsim.errors import SceneError
-from contactsim.files import replacing
+from contactsim.support.files import replacing
 
 
 def check_output(path: Path) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from contactsim.cli.figures import save_figure
 from contactsim.errors import SceneError
-from contactsim.recording.reader import Recording, read_recording
+from contactsim.runtime.recording.reader import Recording, read_recording
 
 Line = tuple[str, np.ndarray, np.ndarray]  # its label, times and values
 _MOST_LINES = 12  # in a panel: those that vary most

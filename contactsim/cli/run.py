@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from contactsim.errors import SceneError
-from contactsim.live.loop import Loop
-from contactsim.live.options import Options
-from contactsim.recording.paraview import VtkSeries
+from contactsim.runtime.loop import Loop
+from contactsim.runtime.options import Options
+from contactsim.runtime.recording.paraview import VtkSeries
 from contactsim.scene.load import load_scene
 from contactsim.simulation import Simulation
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import h5py
 
-from contactsim.devices import check_device, check_method, make_solver
-from contactsim.dynamics.review import IS_FINITE
+from contactsim.engine.acceptance import IS_FINITE
+from contactsim.engine.devices import bind_solve, check_device, check_method
 from contactsim.errors import SceneError, within
 from contactsim.scene.load import choose_method
 from contactsim.scene.solver import Solver
+from contactsim.solvers.deformables import has_deformables
 from contactsim.solvers.fclib import TARGET, read_fclib
 from contactsim.solvers.matrices import has_dense_groups
 from contactsim.solvers.problem import Report
@@ -33,9 +34,9 @@ def solve_file(path: Path, method: str, device: str) -> bool:
 
     def solve(settings: Settings) -> Report:
         nonlocal seconds
-        solver = make_solver(chosen, device, problem, settings)
+        run = bind_solve(chosen, device, problem, settings)
         start = time.perf_counter()
-        report = solver.solve()
+        report = run()
         seconds += time.perf_counter() - start
         return report
 
@@ -44,7 +45,7 @@ def solve_file(path: Path, method: str, device: str) -> bool:
         report = fclib.solve(solve, chosen.tolerance or TARGET, chosen.iteration_limit)
         error = f"FCLIB's relative error {report.residual:.2e}"
     else:
-        report = solve(chosen.settings_for(problem))
+        report = solve(chosen.settings_for(has_deformables(problem)))
         error = f"residual {report.residual:.2e} m/s"
     verdict = "converged" if report.converged else "did not converge"
     if not (math.isfinite(report.residual) and IS_FINITE.bind(problem)()):

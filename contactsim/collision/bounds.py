@@ -22,25 +22,25 @@ from contactsim.numerics.small import (
 
 
 @compiled
-def bound(shape: Record, slack: float, timestep: float) -> None:
+def bound(shape: Record, margin: float, timestep: float) -> None:
     """Set the box, in world axes, that a rigid shape stays within during the step."""
     low, high = ONES * -math.inf, Vec3(math.inf, math.inf, 0.0)
     if shape.kind != PLANE:
         x, y, z = mat(shape.rotation)
         half = Vec3(_half_width(shape, x), _half_width(shape, y), _half_width(shape, z))
         low, high = vec(shape.position) - half, vec(shape.position) + half
-    _sweep_box(low, high, slack, timestep, shape)
+    _sweep_box(low, high, margin, timestep, shape)
 
 
 @inlined
-def bound_soft(shape: Record, position: Array, slack: float, timestep: float) -> None:
+def bound_soft(shape: Record, position: Array, margin: float, timestep: float) -> None:
     """Likewise, by all lanes."""
     low, high = ONES * math.inf, ONES * -math.inf
     for node in range(shape.first_vertex + lane(), shape.end_vertex, lanes()):
         low, high = least(low, load(position, node)), greatest(high, load(position, node))
     low, high = -_largest_each(-low), _largest_each(high)
     if lane() == 0:
-        _sweep_box(low, high, slack, timestep, shape)
+        _sweep_box(low, high, margin, timestep, shape)
 
 
 @inlined
@@ -49,8 +49,8 @@ def _largest_each(v: Vec3) -> Vec3:
 
 
 @inlined
-def _sweep_box(low: Vec3, high: Vec3, slack: float, timestep: float, shape: Record) -> None:
-    travel, stray = vec(shape.velocity) * timestep, ONES * (timestep * shape.whirl + slack)
+def _sweep_box(low: Vec3, high: Vec3, margin: float, timestep: float, shape: Record) -> None:
+    travel, stray = vec(shape.velocity) * timestep, ONES * (timestep * shape.spin_speed + margin)
     put(shape.low, low + least(travel, ZERO) - stray)
     put(shape.high, high + greatest(travel, ZERO) + stray)
 

@@ -12,6 +12,7 @@ from contactsim.numerics.small import ZERO, Vec3, dot, put, vec
 TOUCHING = 1e-6
 """m: a smaller gap is none. Taken literally, it would put a whole grip on one corner of a patch."""
 MOST_CONTACTS = 400_000  # in one step
+TOO_MANY_CONTACTS = f"more contacts than the limit of {MOST_CONTACTS:,}"
 _SEAM = 1e-3  # m that a radian between normals counts as, where pieces share a point
 
 CONTACT_POINT = np.dtype(
@@ -27,6 +28,7 @@ CONTACT_POINT = np.dtype(
         ("travel", float, 3),  # m, how far the point is expected to move in the step
         ("curvature", float, 3),  # m/s: what curved paths add to the mean relative velocity
         ("approach", float),  # m/s, the closing speed before the solve
+        ("interval", float, 2),  # when its substep began and how long it was, as shares of the step
         # The rest is inherited, and then updated by the step.
         ("impulse", float, 3),  # N s, on A, in world axes
         ("rebound", float),  # m/s, the parting speed owed to an impact
@@ -40,7 +42,7 @@ CONTACT_POINT = np.dtype(
 
 
 class ContactList(NamedTuple):
-    """Contacts in order of their pair of shapes."""
+    """Contacts in order of their substep, and then of their pair of shapes."""
 
     items: Array  # (capacity,) of CONTACT_POINT
     used: Array  # (1,): how many there are, which is more than the capacity if they did not fit
@@ -55,7 +57,7 @@ class Pair(NamedTuple):
 
     a: int
     b: int
-    slack: float  # m: how much nearer than their present velocities say the step may bring them
+    margin: float  # m: how much nearer than their present velocities say the step may bring them
     timestep: float
 
 
@@ -65,7 +67,7 @@ def make_contact_list(capacity: int) -> ContactList:
 
 @inlined
 def may_close(pair: Pair, gap: float, normal: Vec3, relative_velocity: Vec3) -> bool:
-    return gap + pair.timestep * min(dot(relative_velocity, normal), 0.0) < pair.slack
+    return gap + pair.timestep * min(dot(relative_velocity, normal), 0.0) < pair.margin
 
 
 @compiled
@@ -89,23 +91,24 @@ def append(
 
 
 @compiled
-def inherit(previous: ContactList, heirs: Array, current: ContactList) -> None:
+def inherit(previous: Array, scale: float, heirs: Array, current: ContactList) -> None:
     """Each contact that bore load hands it to the nearest new contact of the same pair.
 
     So the total carries over whatever happens to the patch, and no distance has to be tuned.
+    `scale` is the length of this substep over that of the previous one.
     """
     first, count = 0, current.used[0]
-    for i in range(lane(), previous.used[0], lanes()):
-        old = previous.items[i]
+    for i in range(lane(), len(previous), lanes()):
+        old = previous[i]
         while first < count and pair_key(current.items[first]) < pair_key(old):
             first += 1
         loaded = dot(vec(old.impulse), vec(old.normal)) > 0.0
         heirs[i] = _nearest(old, current.items, first, count) if loaded else -1
     barrier()
-    for i in range(previous.used[0] if lane() == 0 else 0):
+    for i in range(len(previous) if lane() == 0 else 0):
         if heirs[i] >= 0:
-            old, heir = previous.items[i], current.items[heirs[i]]
-            put(heir.impulse, vec(heir.impulse) + vec(old.impulse))
+            old, heir = previous[i], current.items[heirs[i]]
+            put(heir.impulse, vec(heir.impulse) + vec(old.impulse) * scale)
             heir.rebound, heir.slip = max(heir.rebound, old.rebound), max(heir.slip, old.slip)
 
 

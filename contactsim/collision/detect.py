@@ -7,12 +7,10 @@ from contactsim.collision.contacts import (
     ContactList,
     Pair,
     append,
-    inherit,
     may_close,
 )
 from contactsim.collision.distance import contact_plane, separation
-from contactsim.collision.geometry import Bench, Geometry, Scratch, bench_of
-from contactsim.collision.hearts import collide_heart, may_swing_through
+from contactsim.collision.geometry import Geometry, Scratch, Workspace, workspace_of
 from contactsim.collision.patch import find_patch
 from contactsim.collision.shapes import COMPOUND, PLANE, SOFT, place, velocity_at
 from contactsim.collision.soft import collide_soft
@@ -26,20 +24,19 @@ def collision_detection(
     geometry: Geometry,
     position: Array,
     velocity: Array,
-    slack: Array,
+    margins: Array,
     timestep: float,
-    previous: ContactList,
     scratch: Scratch,
     out: ContactList,
 ) -> None:
-    """Fill `out`. `slack` says, for each shape, how far it may stray from its present course."""
+    """Fill `out`. `margins` say how far each shape may stray from its present course, in m."""
     shapes, tree = geometry.shapes, scratch.tree
     for i in range(len(scratch.refitted)):  # the soft bodies come first
-        bound_soft(shapes[i], position, slack[i], timestep)
+        bound_soft(shapes[i], position, margins[i], timestep)
         if lane() == 0:
             scratch.refitted[i] = False
     for i in range(len(scratch.refitted) + lane(), len(shapes), lanes()):
-        bound(shapes[i], slack[i], timestep)
+        bound(shapes[i], margins[i], timestep)
         shapes[i].placed = False
     barrier()
     if lane() == 0:
@@ -47,14 +44,12 @@ def collision_detection(
         build_tree(shapes, tree)
     for i in range(len(scratch.refitted)):  # all lanes share the pairs of a soft body
         count = int(largest(1.0 * _neighbours(shapes, i, tree, out)))
-        _collide_with(i, count, geometry, position, velocity, slack, timestep, scratch, out)
+        _collide_with(i, count, geometry, position, velocity, margins, timestep, scratch, out)
         barrier()
     for i in range(len(scratch.refitted), len(shapes) if lane() == 0 else 0):
         count = _neighbours(shapes, i, tree, out)
-        _collide_with(i, count, geometry, position, velocity, slack, timestep, scratch, out)
+        _collide_with(i, count, geometry, position, velocity, margins, timestep, scratch, out)
     barrier()
-    if out.used[0] <= len(out.items):
-        inherit(previous, scratch.heirs, out)
 
 
 DETECT = Kernel(collision_detection)
@@ -74,15 +69,15 @@ def _collide_with(
     geometry: Geometry,
     position: Array,
     velocity: Array,
-    slack: Array,
+    margins: Array,
     timestep: float,
     scratch: Scratch,
     out: ContactList,
 ) -> None:
     """Shape i against its neighbours. Only a soft shape meets a barrier in here."""
     for j in scratch.tree.found[:count]:
-        pair = Pair(i, j, slack[i] + slack[j], timestep)
-        _collide_pair(pair, geometry, position, velocity, slack, scratch, out)
+        pair = Pair(i, j, margins[i] + margins[j], timestep)
+        _collide_pair(pair, geometry, position, velocity, margins, scratch, out)
 
 
 @inlined
@@ -91,7 +86,7 @@ def _collide_pair(
     geometry: Geometry,
     position: Array,
     velocity: Array,
-    slack: Array,
+    margins: Array,
     scratch: Scratch,
     out: ContactList,
 ) -> None:
@@ -100,24 +95,24 @@ def _collide_pair(
     if as_one or not geometry.allowed[geometry.group[a.part], geometry.group[b.part]]:
         return
     if b.kind == SOFT:
-        collide_soft_pair(pair, geometry, position, velocity, slack, scratch, out)
+        collide_soft_pair(pair, geometry, position, velocity, margins, scratch, out)
     elif not _are_apart(pair, a, b):
         if lane() == 0:
-            _place_pieces(a, geometry.pieces, slack[pair.a], pair.timestep)
-            _place_pieces(b, geometry.pieces, slack[pair.b], pair.timestep)
+            _place_pieces(a, geometry.pieces, margins[pair.a], pair.timestep)
+            _place_pieces(b, geometry.pieces, margins[pair.b], pair.timestep)
         if a.kind == SOFT:
             barrier()
         _collide_pieces(pair, geometry, position, velocity, scratch, out)
 
 
 @compiled
-def _place_pieces(shape: Record, pieces: Array, slack: float, timestep: float) -> None:
+def _place_pieces(shape: Record, pieces: Array, margin: float, timestep: float) -> None:
     """Once a step, and only when something is near."""
     if not shape.placed:
         shape.placed = True
         for k in range(shape.first_piece, shape.end_piece):
             place(shape, pieces[k])
-            bound(pieces[k], slack, timestep)
+            bound(pieces[k], margin, timestep)
 
 
 @inlined
@@ -143,14 +138,14 @@ def _collide_pieces(
                 reach = _reach(pair, a, b)
                 collide_soft(pair, b, reach, geometry, position, velocity, scratch, out)
             else:
-                _collide_rigid(pair, (i, j), a, b, geometry, bench_of(scratch, 0), out)
+                _collide_rigid(pair, (i, j), a, b, geometry, workspace_of(scratch, 0), out)
 
 
 @inlined
 def _reach(pair: Pair, a: Record, b: Record) -> float:
     """The widest gap that the step could close."""
-    return pair.slack + pair.timestep * (
-        norm(vec(a.velocity) - vec(b.velocity)) + a.whirl + b.whirl
+    return pair.margin + pair.timestep * (
+        norm(vec(a.velocity) - vec(b.velocity)) + a.spin_speed + b.spin_speed
     )
 
 
@@ -171,22 +166,19 @@ def _collide_rigid(
     a: Record,
     b: Record,
     geometry: Geometry,
-    bench: Bench,
+    work: Workspace,
     out: ContactList,
 ) -> None:
     vertices = geometry.hulls.vertices
-    plane = separation(a, b, vertices, ZERO, bench.difference)
+    plane = separation(a, b, vertices, ZERO, work.difference)
     if plane.distance - a.radius - b.radius > _reach(pair, a, b):
         return
     travel = (velocity_at(a, plane.point) - velocity_at(b, plane.point)) * pair.timestep
-    plane = contact_plane(a, b, vertices, plane, travel, bench.difference)
-    count, normal = find_patch(a, b, geometry.hulls, plane, bench.patch)
+    plane = contact_plane(a, b, vertices, plane, travel, work.difference)
+    count, normal = find_patch(a, b, geometry.hulls, plane, work.patch)
     for k in range(count):
-        point, gap = load(bench.patch.points, k), bench.patch.gaps[k]
+        point, gap = load(work.patch.points, k), work.patch.gaps[k]
         own, other = velocity_at(a, point), velocity_at(b, point - normal * gap)
         if may_close(pair, gap, normal, own - other):
             contact = append(pair, point, normal, gap, (own, other), out)
             contact.pieces[0], contact.pieces[1] = pieces
-    for side in range(2):
-        if may_swing_through(pair, b if side else a):
-            collide_heart(pair, pieces, a, b, side == 1, vertices, bench, out)

@@ -9,7 +9,7 @@ from contactsim.collision.contacts import ContactList, make_contact_list
 from contactsim.collision.difference import Difference, make_difference
 from contactsim.collision.patch import Patch, make_patch
 from contactsim.collision.shapes import FACE_SIZE, POLYTOPE, SHAPE, Hulls, Surfaces
-from contactsim.collision.skin import BOUND
+from contactsim.collision.surface_tree import BOUND
 from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.packing import each_array
 
@@ -32,14 +32,14 @@ class Geometry(NamedTuple):
     hulls: Hulls
     surfaces: Surfaces
 
-    def movable(self, benches: int = 1) -> "Geometry":
-        """A copy, whose shapes the kernels may move. Each bench gets three vertices at the end."""
-        vertices = np.vstack([self.hulls.vertices, np.zeros((3 * benches, 3))])
+    def movable(self, workspaces: int = 1) -> "Geometry":
+        """A copy, whose shapes the kernels may move. Each workspace adds three vertices."""
+        vertices = np.vstack([self.hulls.vertices, np.zeros((3 * workspaces, 3))])
         hulls = self.hulls._replace(vertices=vertices)
         return self._replace(shapes=self.shapes.copy(), pieces=self.pieces.copy(), hulls=hulls)
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """What one lane needs to find contacts."""
 
     difference: Difference
@@ -50,33 +50,32 @@ class Bench(NamedTuple):
 
 class Scratch(NamedTuple):
     tree: Tree
-    benches: Bench  # with a first axis more
+    workspaces: Workspace  # with a first axis more
     probes: Array  # (nodes,) of PROBE: each soft node against the rigid shape at hand
     bounds: Array  # of BOUND, one for each of `Surfaces.branches`
     refitted: Array  # (soft bodies,): whether those are up to date
-    heirs: Array  # (contacts,)
 
 
-def make_scratch(geometry: Geometry, contacts: int, benches: int = 1) -> Scratch:
-    """For a `movable` geometry with so many benches, and room for so many contacts."""
+def make_scratch(geometry: Geometry, contacts: int, workspaces: int = 1) -> Scratch:
+    """For a `movable` geometry with so many workspaces, and for so many contacts."""
     surfaces, tree = geometry.surfaces, make_tree(len(geometry.shapes))
     feature = np.zeros(1, SHAPE)
     feature["kind"], feature["rotation"] = POLYTOPE, np.eye(3)
-    share = min(contacts, 4 * contacts // benches + FACE_SIZE) if len(surfaces.roots) else 1
-    bench = Bench(make_difference(), make_patch(), feature, make_contact_list(share))
-    stacked = each_array(lambda array: np.repeat(array[None], benches, axis=0), bench)
+    share = min(contacts, 4 * contacts // workspaces + FACE_SIZE) if len(surfaces.roots) else 1
+    work = Workspace(make_difference(), make_patch(), feature, make_contact_list(share))
+    stacked = each_array(lambda array: np.repeat(array[None], workspaces, axis=0), work)
     stacked.feature["first_vertex"][:, 0] = (
-        len(geometry.hulls.vertices) - 3 * np.arange(benches) - 3
+        len(geometry.hulls.vertices) - 3 * np.arange(workspaces) - 3
     )
     probes, bounds = np.zeros(len(surfaces.held), PROBE), np.zeros(len(surfaces.branches), BOUND)
     refitted = np.zeros(len(surfaces.roots), bool)
-    return Scratch(tree, stacked, probes, bounds, refitted, np.zeros(contacts, int))
+    return Scratch(tree, stacked, probes, bounds, refitted)
 
 
 @inlined
-def bench_of(scratch: Scratch, k: int) -> Bench:
-    (points, on_a, faces, normals, horizon), patch, feature, found = scratch.benches
-    return Bench(
+def workspace_of(scratch: Scratch, k: int) -> Workspace:
+    (points, on_a, faces, normals, horizon), patch, feature, found = scratch.workspaces
+    return Workspace(
         Difference(points[k], on_a[k], faces[k], normals[k], horizon[k]),
         Patch(
             patch.points[k], patch.gaps[k], patch.outline_a[k], patch.outline_b[k], patch.spare[k]

@@ -40,9 +40,9 @@ SHAPE = np.dtype(
         ("first_piece", int),  # a compound's range of `Geometry.pieces`
         ("end_piece", int),
         ("half", float, 3),  # m: the core lies in this box; a cylinder's is (r, r, length / 2)
-        ("extent", float),  # m: the core lies in this ball
+        ("extent", float),  # m: the core lies in this ball; a soft body does at rest
         ("radius", float),  # m, of the rounding
-        ("heart", float),  # m: half the radius of the largest ball about its position within it
+        ("inradius", float),  # m, of its inscribed sphere; soft: half the size of a typical cell
         ("friction", float),  # infinite if not stated
         ("restitution", float),
         ("offset_rotation", float, (3, 3)),  # in its frame
@@ -54,7 +54,7 @@ SHAPE = np.dtype(
         ("spin", float, 3),
         ("acceleration", float, 3),  # what it has if all joints keep their speeds
         ("spin_rate", float, 3),  # likewise
-        ("whirl", float),  # m/s: no point of the core moves faster, relative to `velocity`
+        ("spin_speed", float),  # m/s: no point of the core moves faster, relative to `velocity`
         ("low", float, 3),  # the box that it stays within during the step
         ("high", float, 3),
         ("placed", bool),  # whether a compound's pieces are up to date
@@ -143,4 +143,4 @@ def place(carrier: Record, shape: Record) -> None:
     put_mat(shape.rotation, mat(carrier.rotation) @ mat(shape.offset_rotation))
     put(shape.velocity, velocity_at(carrier, position))
     put(shape.spin, vec(carrier.spin))
-    shape.whirl = norm(vec(carrier.spin)) * shape.extent
+    shape.spin_speed = norm(vec(carrier.spin)) * shape.extent

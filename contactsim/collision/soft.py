@@ -9,11 +9,11 @@ import numpy as np
 
 from contactsim.collision.contacts import ContactList, Pair, append, may_close
 from contactsim.collision.distance import contact_plane, separation
-from contactsim.collision.geometry import Bench, Geometry, Scratch, bench_of
+from contactsim.collision.geometry import Geometry, Scratch, Workspace, workspace_of
 from contactsim.collision.patch import find_patch
 from contactsim.collision.shapes import PLANE, Surfaces, velocity_at
 from contactsim.collision.simplex import nearest_on_triangle
-from contactsim.collision.skin import rows_at
+from contactsim.collision.surface_tree import rows_at
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import (
@@ -47,25 +47,25 @@ def collide_soft(
     scratch: Scratch,
     out: ContactList,
 ) -> None:
-    """`rigid` is the pair's second shape, or one of its pieces. Lanes with a bench share it."""
+    """`rigid` is the pair's second shape, or one of its pieces. Lanes with a workspace share it."""
     soft, surfaces, probes = geometry.shapes[pair.a], geometry.surfaces, scratch.probes
-    benches = min(len(scratch.benches.feature), lanes())
-    bench, idle = bench_of(scratch, lane() % benches), lane() >= benches
+    workspaces = min(len(scratch.workspaces.feature), lanes())
+    work, idle = workspace_of(scratch, lane() % workspaces), lane() >= workspaces
     first, end = _find_near(soft, rigid, reach, surfaces, position, probes)
-    for node in range(soft.first_vertex + lane(), 0 if idle else soft.end_vertex, benches):
+    for node in range(soft.first_vertex + lane(), 0 if idle else soft.end_vertex, workspaces):
         if probes[node].needed:
-            _probe(load(position, node), rigid, geometry.hulls.vertices, bench, probes[node])
+            _probe(load(position, node), rigid, geometry.hulls.vertices, work, probes[node])
     barrier()
     if not idle:
-        bench.found.used[0] = 0
-    for index in range(first + lane(), 0 if idle else end, benches):
+        work.found.used[0] = 0
+    for index in range(first + lane(), 0 if idle else end, workspaces):
         feature = surfaces.features[index]
         if _is_near(feature, rigid, surfaces.held, probes):
             corners = rows_at(position, feature)
             if _may_touch(feature, corners, probes, reach + rigid.radius):
                 speeds = rows_at(velocity, feature)
-                _collide_feature(pair, rigid, feature, corners, speeds, geometry, position, bench)
-    _collect(scratch.benches.found, benches, out)
+                _collide_feature(pair, rigid, feature, corners, speeds, geometry, position, work)
+    _collect(scratch.workspaces.found, workspaces, out)
 
 
 @inlined
@@ -99,15 +99,15 @@ def _is_near(feature: Record, rigid: Record, held: Array, probes: Array) -> bool
 
 
 @inlined
-def _collect(found: ContactList, benches: int, out: ContactList) -> None:
-    """Append what each bench has found. If one of them ran out of room, so does `out`."""
+def _collect(found: ContactList, workspaces: int, out: ContactList) -> None:
+    """Append what each workspace has found. If one of them ran out of capacity, so does `out`."""
     barrier()
-    end, room = out.used[0], found.items.shape[1]
-    for k in range(benches):
+    end, capacity = out.used[0], found.items.shape[1]
+    for k in range(workspaces):
         count = found.used[k, 0]
-        for i in range(min(count, room, len(out.items) - end) if k == lane() else 0):
+        for i in range(min(count, capacity, len(out.items) - end) if k == lane() else 0):
             out.items[end + i] = found.items[k, i]
-        end = end + count if count <= room else max(end + count, len(out.items) + 1)
+        end = end + count if count <= capacity else max(end + count, len(out.items) + 1)
     barrier()
     if lane() == 0:
         out.used[0] = end
@@ -125,9 +125,9 @@ def _sides_passed(rigid: Record, point: Vec3, reach: float) -> int:
 
 
 @inlined
-def _probe(point: Vec3, rigid: Record, vertices: Array, bench: Bench, probe: Record) -> None:
-    shape = _as_shape(Mat3(point, point, point), 1, vertices, bench.feature[0])
-    nearest = separation(shape, rigid, vertices, ZERO, bench.difference)
+def _probe(point: Vec3, rigid: Record, vertices: Array, work: Workspace, probe: Record) -> None:
+    shape = _as_shape(Mat3(point, point, point), 1, vertices, work.feature[0])
+    nearest = separation(shape, rigid, vertices, ZERO, work.difference)
     probe.distance = nearest.distance
     put(probe.normal, nearest.normal)
 
@@ -164,13 +164,13 @@ def _collide_feature(
     speeds: Mat3,
     geometry: Geometry,
     position: Array,
-    bench: Bench,
+    work: Workspace,
 ) -> None:
-    vertices, patch = geometry.hulls.vertices, bench.patch
-    shape = _as_shape(corners, feature.count, vertices, bench.feature[0])
-    plane = separation(shape, rigid, vertices, ZERO, bench.difference)
+    vertices, patch = geometry.hulls.vertices, work.patch
+    shape = _as_shape(corners, feature.count, vertices, work.feature[0])
+    plane = separation(shape, rigid, vertices, ZERO, work.difference)
     travel = (combine(speeds, ONES) * (1.0 / 3.0) - velocity_at(rigid, plane.point)) * pair.timestep
-    plane = contact_plane(shape, rigid, vertices, plane, travel, bench.difference)
+    plane = contact_plane(shape, rigid, vertices, plane, travel, work.difference)
     count, normal = find_patch(shape, rigid, geometry.hulls, plane, patch)
     for k in range(count):
         point, gap = load(patch.points, k), patch.gaps[k]
@@ -185,7 +185,7 @@ def _collide_feature(
             feature, corners, point, normal, gap, depth, geometry.surfaces.neighbours, position
         ):
             continue
-        contact = append(pair, point, normal, gap, (own, other), bench.found)
+        contact = append(pair, point, normal, gap, (own, other), work.found)
         put(contact.weights, weights)
         for corner in range(3):
             contact.nodes[corner] = feature.nodes[corner]

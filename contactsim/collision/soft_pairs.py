@@ -11,7 +11,8 @@ from contactsim.collision.contacts import TOUCHING, ContactList, Pair, append, m
 from contactsim.collision.geometry import Geometry, Scratch
 from contactsim.collision.shapes import Surfaces
 from contactsim.collision.simplex import nearest_on_triangle
-from contactsim.collision.skin import (
+from contactsim.collision.soft import INSIDE, is_shielded
+from contactsim.collision.surface_tree import (
     is_near,
     is_star_shaped,
     is_tangled,
@@ -20,13 +21,12 @@ from contactsim.collision.skin import (
     rows_at,
     share_a_node,
 )
-from contactsim.collision.soft import INSIDE, is_shielded
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.lanes import lane
 from contactsim.numerics.small import Mat3, Vec3, combine, cross, dot, norm, unit, vec
 
 _PARALLEL = 0.02  # the sine below which two edges are left to their vertices
-_NEAR_MISS = 0.25  # a path that misses by this share of the gap, or of the slack, still counts
+_NEAR_MISS = 0.25  # a path that misses by this share of the gap, or of the margin, still counts
 _FOLDED = 0.3  # the cosine by which two parts of one surface must face each other
 _SHALLOW = 0.02  # of a feature's depth: a deeper point is held only by its nearest way out
 _SAME = 1.0 - 1e-4  # the cosine from which two normals at one vertex are one
@@ -48,7 +48,7 @@ def collide_soft_pair(
     geometry: Geometry,
     position: Array,
     velocity: Array,
-    slack: Array,
+    margins: Array,
     scratch: Scratch,
     out: ContactList,
 ) -> None:
@@ -60,7 +60,7 @@ def collide_soft_pair(
     for body in (pair.a, pair.b):
         if not scratch.refitted[body]:
             scratch.refitted[body] = True
-            refit(body, surfaces, position, velocity, slack[body], pair.timestep, bounds)
+            refit(body, surfaces, position, velocity, margins[body], pair.timestep, bounds)
     if pair.a == pair.b and is_tangled(pair.a, surfaces, bounds):
         return
     for kind in range(2 if pair.a == pair.b else 3):  # A's vertices, A's edges, B's vertices
@@ -100,7 +100,7 @@ def _search(
             else:
                 normal, on_a, on_b, miss = _edge_on_edge(a, b, pair.timestep)
             gap = dot(combine(a.corners, on_a) - combine(b.corners, on_b), normal)
-            hits = miss <= _NEAR_MISS * min(max(gap, 0.0), pair.slack)
+            hits = miss <= _NEAR_MISS * min(max(gap, 0.0), pair.margin)
             hits &= _within_reach(pair, a, b, gap)
             if hits and gap < -_SHALLOW * b.depth - TOUCHING:
                 point = combine(a.corners, on_a)

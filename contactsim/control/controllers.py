@@ -5,7 +5,7 @@ import math
 
 from numpy.typing import ArrayLike
 
-from contactsim.control.anatomy import find_gripper, find_tool
+from contactsim.control.end_effectors import find_gripper, find_tool
 from contactsim.control.follower import Follower, Motion
 from contactsim.control.goal import Goal, Status
 from contactsim.control.gripper import Grip

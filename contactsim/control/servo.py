@@ -4,7 +4,7 @@ import numpy as np
 import pinocchio as pin
 from numpy.typing import ArrayLike
 
-from contactsim.control.anatomy import carried_robots
+from contactsim.control.end_effectors import carried_robots
 from contactsim.errors import SceneError
 from contactsim.handles.pose import checked_vector
 from contactsim.numerics.compiler import Array

@@ -39,7 +39,7 @@ class Mirror:
             for owner in self._owners:
                 whole[self._spans[id(owner)]] = _bytes(owner)
             self._device.set(whole)
-        for owner in _filled(arrays or ()):
+        for owner in _filled(() if arrays is None else arrays):
             self._device[self._spans[id(owner)]].set(_bytes(owner))
 
     def download(self, arrays: Iterable[Array] | None = None) -> None:

@@ -1,14 +1,12 @@
 """Runs whole solves in one launch."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import cupy
 import numpy as np
 
 from contactsim.cuda.launch import Launcher
 from contactsim.cuda.memory import Mirror
-from contactsim.numerics.memory import Memory, refill
 from contactsim.numerics.packing import arrays_of, pack
 from contactsim.solvers.method import Method, Options
 from contactsim.solvers.problem import Problem, Report
@@ -22,10 +20,9 @@ class CudaSolves:
         self, problems: Sequence[Problem], settings: Settings, method: Method, options: Options
     ) -> None:
         self._settings, self._problems = settings, tuple(problems)
-        calls: tuple[Any, ...] = tuple(
-            (*method.lane_arguments(one, options), settings) for one in problems
-        )
-        self.notes = [work.notes for _, work, *_ in calls]
+        solvers = [method.lane_solver(one, settings, options) for one in problems]
+        calls = tuple(solver.call.arguments for solver in solvers)
+        self.notes = [solver.work.notes for solver in solvers]
         changing = tuple(one._replace(elements=()) for one in problems)  # type: ignore[arg-type]
         self._changing = Mirror([*arrays_of(changing), *self.notes])
         self._rest = Mirror(arrays_of(calls), beside=self._changing)
@@ -50,23 +47,8 @@ class CudaSolves:
         self._changing.download([*arrays_of(answers), *self.notes])
         return [read_report(notes, self._settings) for notes in self.notes]
 
-
-class CudaSolver:
-    """Solves a problem, in place, each time that its arrays have been filled anew."""
-
-    def __init__(
-        self, problem: Problem, settings: Settings, method: Method, options: Options
-    ) -> None:
-        self._solves = CudaSolves([problem], settings, method, options)
-
     def solve(self) -> Report:
-        self._solves.upload()
-        self._solves.launch()
-        return self._solves.download()[0]
-
-    def remember(self) -> Memory:
-        """The notes alone: all else is set up anew in each solve."""
-        return {"notes": self._solves.notes[0].copy()}
-
-    def recall(self, memory: Memory) -> None:
-        refill({"notes": self._solves.notes[0]}, memory)
+        """Solve the problems as they now stand. The report is the first one's."""
+        self.upload()
+        self.launch()
+        return self.download()[0]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.dynamics.tables import Mechanism, RobotTerms, State
-from contactsim.dynamics.terms import of_dof, robot_mass, turn_of, weight_on
+from contactsim.dynamics.terms import last_length, momentum_of, of_dof, robot_mass, weight_on
 from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.small import (
     ONES,
@@ -26,54 +26,43 @@ from contactsim.numerics.small import (
     store,
     store_mat,
     transpose,
+    vec,
 )
-from contactsim.numerics.sparse import BlockMatrix
-
-_STILL = 1e-3  # rad in a step, below which these forces can do no harm
-_MOST_CHANGE = 0.05  # rad or m: of h Δ
-_MOST_GAIN = 1.1  # of kinetic energy from these forces, which the change of M then takes back
+from contactsim.numerics.sparse import BlockMatrix, row_times
+from contactsim.solvers.problem import Problem
 
 
-class Midpoint(NamedTuple):
-    """What the stages of one step tell each other of the motion through it."""
+class Bias(NamedTuple):
+    """The impulses of the robots' bias forces over a substep, in N s or N m s."""
 
-    bias: Array  # (dofs,), N or N m: the robots' bias forces at the mean velocity
-    coasting: Array  # (n, 3): the old velocities, with free bodies' spins as c alone leaves them
+    weight: Array  # (dofs,)
+    coriolis: Array  # (dofs,)
+    outside: Array  # (dofs,), once it is solved: M Δv + c, that of gravity and the constraints
     system: Array  # (d, d + 1), scratch for the largest tree
-    allowances: Array  # (trees, 2): the most energy that each may end the step with, and its turn
-    straight: Array  # (1,), whether this attempt at the step has contacts ignore the links' arcs
 
 
-def make_midpoint(mechanism: Mechanism) -> Midpoint:
-    largest = mechanism.trees["dofs"].max(initial=0)
-    bias, system = np.zeros(len(mechanism.slot)), np.zeros((largest, largest + 1))
-    coasting = np.zeros((len(mechanism.node_mass), 3))
-    allowances = np.zeros((len(mechanism.trees), 2))
-    return Midpoint(bias, coasting, system, allowances, np.zeros(1, bool))
+def make_bias(mechanism: Mechanism) -> Bias:
+    """All zero."""
+    dofs, largest = len(mechanism.slot), mechanism.trees["dofs"].max(initial=0)
+    return Bias(np.zeros(dofs), np.zeros(dofs), np.zeros(dofs), np.zeros((largest, largest + 1)))
 
 
 @inlined
 def add_robots(
-    mechanism: Mechanism,
-    state: State,
-    terms: RobotTerms,
-    midpoint: Midpoint,
-    mass: BlockMatrix,
-    momentum: Array,
+    mechanism: Mechanism, state: State, terms: RobotTerms, problem: Problem, bias: Bias
 ) -> None:
-    """M v - h bias, and then joint damping d and springs k, implicitly: M += h d + h² k."""
-    h, slot = mechanism.timestep, mechanism.slot
+    """M v - bias, and then joint damping d and springs k, implicitly: M += h d + h² k."""
+    h, mass, momentum, slot = problem.timestep, problem.mass, problem.momentum, mechanism.slot
     for t in range(len(mechanism.trees)):
         tree = mechanism.trees[t]
         first, dofs = tree.first_dof, tree.dofs
-        plausible = _find_midpoint_bias(tree, mechanism, state, terms, midpoint)
-        moving = not plausible or turn_of(tree, h, terms) > _STILL
-        midpoint.allowances[t, 1] = _limit_bias(h, tree, terms, midpoint) if moving else 0.0
+        _find_bias(tree, mechanism, state, terms, problem, bias)
         for i in range(first, first + dofs):
+            block, k = slot[i] // 3, slot[i] % 3
             for j in range(first, first + dofs):
-                entry = mass.start[slot[i] // 3] + (j - first) // 3
-                mass.value[entry, slot[i] % 3, slot[j] % 3] = robot_mass(terms, i, j)
-            momentum[slot[i] // 3, slot[i] % 3] = _momentum(i, tree, terms) - h * midpoint.bias[i]
+                entry = mass.start[block] + (j - first) // 3
+                mass.value[entry, k, slot[j] % 3] = robot_mass(terms, i, j)
+            momentum[block, k] = momentum_of(i, tree, terms) - bias.weight[i] - bias.coriolis[i]
     for j in range(len(mechanism.joints)):
         joint = mechanism.joints[j]
         block, k = slot[joint.dof] // 3, slot[joint.dof] % 3
@@ -83,80 +72,79 @@ def add_robots(
 
 
 @inlined
-def _find_midpoint_bias(
-    tree: Record, mechanism: Mechanism, state: State, terms: RobotTerms, midpoint: Midpoint
-) -> bool:
-    """Predict Δ from (M + h c'/2) Δ = reaction - h bias, with the last step's reaction.
-
-    Returns whether that is plausible. On a light link, a reaction that a heavy one took up can
-    predict any speed; the last step's own Δ is then used instead.
-    """
-    h, first, n, a = mechanism.timestep, tree.first_dof, tree.dofs, midpoint.system
-    for i in range(n):
-        for j in range(n):
-            slope = terms.bias_slope[first + i, first + j]
-            a[i, j] = robot_mass(terms, first + i, first + j) + 0.5 * h * slope
-        a[i, n] = state.reaction[first + i] - h * terms.bias[first + i]
-    _eliminate(a, n)
-    plausible = True
-    for i in range(n):
-        plausible = plausible and h * abs(a[i, n]) < _MOST_CHANGE
-    for i in range(0 if plausible else n):
-        a[i, n] = of_dof(state.trend[0], mechanism, first + i)
-    for i in range(n):
-        bias = terms.bias[first + i]
-        for j in range(n):
-            bias += 0.5 * terms.bias_slope[first + i, first + j] * a[j, n]
-        midpoint.bias[first + i] = bias
-    return plausible
+def find_outside(
+    tree: Record, mechanism: Mechanism, terms: RobotTerms, velocity: Array, bias: Bias
+) -> None:
+    """Fill in `bias.outside`, from the solved (n, 3) velocities."""
+    for i in range(tree.first_dof, tree.first_dof + tree.dofs):
+        impulse = bias.coriolis[i]
+        for j in range(tree.first_dof, tree.first_dof + tree.dofs):
+            impulse += robot_mass(terms, i, j) * (
+                of_dof(velocity, mechanism, j) - terms.velocity[j]
+            )
+        bias.outside[i] = impulse
 
 
 @inlined
-def _limit_bias(h: float, tree: Record, terms: RobotTerms, midpoint: Midpoint) -> float:
-    """So that the velocity w which c alone leads to, M w = M v - h c, has about the energy of v.
+def _find_bias(
+    tree: Record, mechanism: Mechanism, state: State, terms: RobotTerms, problem: Problem, out: Bias
+) -> None:
+    """The old and the new velocity lie s apart, the mean of this substep and the last.
 
-    Returns the turn from v to w, in M's norm. On a light link it can be far more than any joint's.
+    So c acts over s, and so does gravity g, but for what of it is held: a weight must read true.
+    Δ is predicted from (M + s c'/2) Δ = Jᵀ p - s (g + c), with the first guess of the impulses p.
     """
-    first, n, a, bias = tree.first_dof, tree.dofs, midpoint.system, midpoint.bias
-    before = after = swerve = 0.0
+    h, first, n, a = problem.timestep, tree.first_dof, tree.dofs, out.system
+    apart = 0.5 * (h + last_length(mechanism, state, h))
     for i in range(n):
-        a[i, n] = -h * (bias[first + i] - weight_on(first + i, tree, terms))
+        dof, slot = first + i, mechanism.slot[first + i]
+        weight = weight_on(dof, tree, terms)
+        reaction = row_times(problem.transpose, slot // 3, problem.impulse)[slot % 3]
+        unheld = min(max(weight - reaction / h, min(weight, 0.0)), max(weight, 0.0))
+        out.weight[dof] = h * weight + (apart - h) * unheld
+        out.coriolis[dof] = apart * (terms.bias[dof] - weight)
+        a[i, n] = reaction - out.weight[dof] - out.coriolis[dof]
         for j in range(n):
-            a[i, j] = robot_mass(terms, first + i, first + j)
-        momentum = _momentum(first + i, tree, terms)
-        a[i, n], before = a[i, n] + momentum, before + momentum * terms.velocity[first + i]
-        bias[first + i] = a[i, n]  # M w, for now
-    _eliminate(a, n)
-    for i in range(n):
-        after += a[i, n] * bias[first + i]
-        change = bias[first + i] - _momentum(first + i, tree, terms)
-        swerve += (a[i, n] - terms.velocity[first + i]) * change
-    share = min(math.sqrt(_MOST_GAIN * before / after), 1.0) if 0.0 < after < math.inf else 0.0
-    for i in range(first, first + n):
-        change = _momentum(i, tree, terms) - share * bias[i] if share > 0.0 else 0.0
-        bias[i] = weight_on(i, tree, terms) + change / h
-    return math.sqrt(swerve / before) if swerve > 0.0 and before > 0.0 else 0.0
+            slope = terms.bias_slope[dof, first + j]
+            a[i, j] = robot_mass(terms, dof, first + j) + 0.5 * apart * slope
+    eliminate(a, n)
+    for i in range(n if _is_gradual(tree, terms, a) else 0):
+        for j in range(n):
+            out.coriolis[first + i] += (
+                0.5 * apart * terms.bias_slope[first + i, first + j] * a[j, n]
+            )
 
 
 @inlined
-def _momentum(dof: int, tree: Record, terms: RobotTerms) -> float:
-    """A row of M v."""
-    momentum = 0.0
-    for other in range(tree.first_dof, tree.first_dof + tree.dofs):
-        momentum += robot_mass(terms, dof, other) * terms.velocity[other]
-    return momentum
+def _is_gradual(tree: Record, terms: RobotTerms, a: Array) -> bool:
+    """Whether Δ, in column n, moves no hinge faster than one moves now, and likewise no slide.
+
+    If not, it is of a blow, which will not repeat; on a light link that predicts any speed.
+    """
+    turning = sliding = turn_change = slide_change = 0.0
+    for i in range(3 * tree.floating, tree.dofs):
+        axis, change = vec(terms.axes[tree.first_dof + i, 3:]), abs(a[i, tree.dofs])
+        speed = abs(terms.velocity[tree.first_dof + i])
+        if dot(axis, axis) > 0.0:
+            turning, turn_change = max(turning, speed), max(turn_change, change)
+        else:
+            sliding, slide_change = max(sliding, speed), max(slide_change, change)
+    return turn_change <= turning and slide_change <= sliding
 
 
 @compiled
-def _eliminate(a: Array, n: int) -> None:
-    """Gauss-Jordan, which leaves the solution in column n. M dominates, so it needs no pivoting."""
+def eliminate(a: Array, n: int) -> None:
+    """Gaussian elimination, with the solution left in column n. M dominates: no pivoting."""
     for k in range(n):
-        for i in range(n):
-            ratio = 0.0 if i == k else a[i, k] / a[k, k]
-            for j in range(k, n + 1):
+        a[k, k] = 1.0 / a[k, k]
+        for i in range(k + 1, n):
+            ratio = a[i, k] * a[k, k]
+            for j in range(k + 1, n + 1):
                 a[i, j] -= ratio * a[k, j]
-    for i in range(n):
-        a[i, n] /= a[i, i]
+    for k in range(n - 1, -1, -1):
+        a[k, n] *= a[k, k]
+        for i in range(k):
+            a[i, n] -= a[i, k] * a[k, n]
 
 
 @inlined

@@ -108,13 +108,13 @@ def _find_acceleration(parent: Record, frame: Record) -> None:
 
 @inlined
 def _summarise_soft(velocity: Array, shape: Record) -> None:
-    first, end, mean, whirl = shape.first_vertex, shape.end_vertex, ZERO, 0.0
+    first, end, mean, spin_speed = shape.first_vertex, shape.end_vertex, ZERO, 0.0
     for node in range(first + lane(), end, lanes()):
         mean += load(velocity, node) * (1.0 / (end - first))
     mean = total_vector(mean)
     for node in range(first + lane(), end, lanes()):
-        whirl = max(whirl, norm(load(velocity, node) - mean))
-    whirl = largest(whirl)
+        spin_speed = max(spin_speed, norm(load(velocity, node) - mean))
+    spin_speed = largest(spin_speed)
     if lane() == 0:
         put(shape.velocity, mean)
-        shape.whirl = whirl
+        shape.spin_speed = spin_speed

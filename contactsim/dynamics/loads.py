@@ -9,16 +9,19 @@ from contactsim.numerics.small import (
     cross,
     dot,
     load,
-    put,
+    store,
     vec,
 )
 
 
 @inlined
-def add_loads(mechanism: Mechanism, state: State, motion: Motion, momentum: Array) -> None:
+def add_loads(
+    mechanism: Mechanism, state: State, motion: Motion, h: float, momentum: Array
+) -> None:
+    """Add what they give in a substep of h to `momentum`, (n, 3)."""
     for i in range(len(state.loads)):
         applied = state.loads[i]
-        span = min(applied.remaining, mechanism.timestep)
+        span = min(applied.remaining, h)
         if span <= 0.0:
             continue
         linear, angular = vec(applied.force) * span, vec(applied.torque) * span
@@ -36,13 +39,15 @@ def add_loads(mechanism: Mechanism, state: State, motion: Motion, momentum: Arra
 
 
 @inlined
-def spend_loads(timestep: float, frames: Array, loads: Array) -> None:
-    """Record what each did in the step, for the sensors, and count down its time."""
-    for i in range(len(loads)):
-        applied = loads[i]
-        span = min(applied.remaining, timestep)
-        force, point = vec(applied.force) * (span / timestep), vec(applied.point)
-        moment = cross(to_world(frames[applied.frame], point), force)
-        put(applied.last[0], force)
-        put(applied.last[1], vec(applied.torque) * (span / timestep) + moment)
+def spend_loads(mechanism: Mechanism, h: float, frames: Array, state: State) -> None:
+    """Add what each did in a substep to its mean over the step, and count down its time."""
+    kept = 1.0 if state.substep[0].elapsed > 0.0 else 0.0
+    for i in range(len(state.loads)):
+        applied = state.loads[i]
+        span = min(applied.remaining, h)
+        force = vec(applied.force) * (span / mechanism.timestep)
+        torque = vec(applied.torque) * (span / mechanism.timestep)
+        torque += cross(to_world(frames[applied.frame], vec(applied.point)), force)
+        store(applied.last, 0, load(applied.last, 0) * kept + force)
+        store(applied.last, 1, load(applied.last, 1) * kept + torque)
         applied.remaining -= span

@@ -1,4 +1,4 @@
-"""The robots' terms by compiled recursion, for where Pinocchio cannot be called: in a batch.
+"""The robots' terms, by recursion over the tree that Pinocchio built.
 
 All is in world axes, about the world's origin. A link j with the parent p has dofs d of twist S_d:
 
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contactsim.dynamics.tables import Mechanism, RobotTerms, State
-from contactsim.numerics.compiler import Array, Kernel, Record, inlined
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
 from contactsim.numerics.lanes import lane
 from contactsim.numerics.rotations import rotation_matrix
 from contactsim.numerics.small import (
@@ -106,6 +106,7 @@ def make_terms(skeleton: Skeleton) -> RobotTerms:
     return RobotTerms(np.zeros(n), placements, *(np.zeros(shape) for shape in shapes))
 
 
+@compiled
 def robot_terms(
     skeleton: Skeleton, mechanism: Mechanism, state: State, scratch: Scratch, out: RobotTerms
 ) -> None:
@@ -129,9 +130,6 @@ def robot_terms(
             _fill_in(dof, carried[j], skeleton.dofs, scratch.rates, out)
         if links[j].parent > 0:
             _add_to(carried[links[j].parent], carried[j])
-
-
-FIND_TERMS = Kernel(robot_terms)
 
 
 @inlined

@@ -32,24 +32,25 @@ def keep_spin(first: int, end: int, mechanism: Mechanism, state: State, momentum
     at ω would slow by the share (ω h)² in every step.
     """
     masses, lost = mechanism.node_mass, ZERO
-    mean = _weighted_mean(first, end, masses, state.velocity)[0]
+    mean = weighted_mean(first, end, masses, state.velocity)[0]
     for node in range(first + lane(), end, lanes()):
         lost += cross(load(state.velocity, node) - mean, load(state.trend[0], node)) * masses[node]
-    push_soft(
-        first, end, ZERO, total_vector(lost) * mechanism.timestep, masses, state.nodes, momentum
-    )
+    lost = total_vector(lost) * (state.substep[0].last * mechanism.timestep)
+    push_soft(first, end, ZERO, lost, masses, state.nodes, momentum)
 
 
 @inlined
-def guess_turn(first: int, end: int, mechanism: Mechanism, state: State, guess: Array) -> None:
+def guess_turn(
+    first: int, end: int, mechanism: Mechanism, state: State, h: float, guess: Array
+) -> None:
     """Guess that a body which spins fast turns rigidly, by the θ for which sin θ = ω h.
 
     Straight on, its nodes would stretch it by θ² / 2. From there, Newton's method can take a stiff
     body to a false balance, in which it has collapsed.
     """
-    masses, h, angular = mechanism.node_mass, mechanism.timestep, ZERO
-    centre = _weighted_mean(first, end, masses, state.nodes)[0]
-    mean = _weighted_mean(first, end, masses, state.velocity)[0]
+    masses, angular = mechanism.node_mass, ZERO
+    centre = weighted_mean(first, end, masses, state.nodes)[0]
+    mean = weighted_mean(first, end, masses, state.velocity)[0]
     for node in range(first + lane(), end, lanes()):
         arm = load(state.nodes, node) - centre
         angular += cross(arm, load(state.velocity, node)) * masses[node]
@@ -68,7 +69,7 @@ def push_soft(
     first: int, end: int, linear: Vec3, angular: Vec3, masses: Array, nodes: Array, momentum: Array
 ) -> None:
     """Spread an impulse so that it changes the velocity as it would a rigid body's."""
-    centre, mass = _weighted_mean(first, end, masses, nodes)
+    centre, mass = weighted_mean(first, end, masses, nodes)
     spin = _spin_from(angular, first, end, masses, nodes, centre)
     for node in range(first + lane(), end, lanes()):
         change = linear * (1.0 / mass) + cross(spin, load(nodes, node) - centre)
@@ -91,8 +92,8 @@ def _spin_from(
 
 
 @compiled
-def _weighted_mean(first: int, end: int, masses: Array, field: Array) -> tuple[Vec3, float]:
-    """And the mass."""
+def weighted_mean(first: int, end: int, masses: Array, field: Array) -> tuple[Vec3, float]:
+    """The mean of an (n, 3) field over some nodes, by their masses; and their mass, in kg."""
     moment, mass = ZERO, 0.0
     for node in range(first + lane(), end, lanes()):
         moment, mass = moment + load(field, node) * masses[node], mass + masses[node]

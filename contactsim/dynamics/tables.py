@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from contactsim.collision.contacts import ContactList
-from contactsim.numerics.compiler import Array
+from contactsim.numerics.compiler import Array, inlined
+from contactsim.numerics.small import Vec3, norm
 
 POSITION, VELOCITY, EFFORT, MAX_EFFORT = range(4)  # the columns of `State.commands`
 ROWS_PER_JOINT = 2  # constraints: (drive, dry friction, coupling) and (lower, upper, speed)
-ROWS_PER_LOOP = (
-    2  # constraints: position and turn. They follow the joints'; then come pins, and contacts.
-)
+ROWS_PER_LOOP = 2  # constraints: position and turn
+_LEAST_MARGIN = 1e-4  # m, beside what gravity adds in two steps
 
 JOINT = np.dtype(
     [
@@ -103,16 +103,37 @@ FRAME = np.dtype(
 )
 
 
+PART = np.dtype(
+    [
+        ("frame", int),
+        ("rotation", float, (3, 3)),  # of its own axes, in that frame
+        ("position", float, 3),  # m, of its origin, likewise
+    ],
+    align=True,
+)
+
+SUBSTEP = np.dtype(
+    [
+        ("elapsed", float),  # the share of the step that has been taken; zero between steps
+        ("last", float),  # the share that the last substep took
+        ("lag", float),  # likewise, but zero before the first: velocities then lag by nothing
+        ("first_contact", int),  # where its contacts begin
+    ],
+    align=True,
+)
+
+
 class Mechanism(NamedTuple):
     """What does not change."""
 
-    timestep: float
+    timestep: float  # s, of a whole step
     gravity: tuple[float, float, float]
     joints: Array  # of JOINT
     trees: Array  # of TREE: robots, each with whatever is mounted on it
     bodies: Array  # of BODY
     loops: Array  # of LOOP
     pins: Array  # of PIN
+    parts: Array  # of PART: soft bodies, links, bodies and the ground
     slot: Array  # (dofs,)
     parent_slot: Array  # (rigid slots,), the next one toward the root, or -1
     last_slot: Array  # (frames,), the slot nearest to each frame that moves it, or -1
@@ -137,21 +158,28 @@ class State(NamedTuple):
     poses: Array  # (bodies, 7): centre of mass and quaternion
     nodes: Array  # (n, 3), m; unused for rigid blocks
     velocity: Array  # (n, 3)
-    trend: Array  # (2, n, 3): the last step's change of velocity, and the one expected of the next
+    trend: Array  # (2, n, 3): the last substep's change of velocity, and the one expected next
     commands: Array  # (joints, 4); NaN where not commanded
     loads: Array  # (parts,) of LOAD, applied from outside
     joint_impulse: Array  # (rows of joints, loops and pins, 3), of the last step
-    reaction: Array  # (dofs,), the last step's impulse from all but gravity and inertia
-    slack: Array  # (shapes,), m: how far each is expected to stray from its course in a step
+    margins: Array  # (shapes,), m: how far each is expected to stray from its course in a step
     pressure: Array  # (elements,), Pa
-    contacts: ContactList
+    peak_strain: Array  # (soft bodies,): the most in any substep of the last step, if it was split
+    peak_nodes: Array  # (n, 3), m: where each one's nodes were then
+    substep: Array  # (1,) of SUBSTEP
+    contacts: ContactList  # of the last step: those of its last substep, and all that bore load
     before: Before
+
+    def with_capacity(self, contacts: int) -> "State":
+        """With storage for so many contacts. All its other arrays are this one's."""
+        items = np.resize(self.contacts.items, contacts)
+        return self._replace(contacts=self.contacts._replace(items=items))
 
 
 class RobotTerms(NamedTuple):
-    """What Pinocchio computes, mostly as views of its own memory."""
+    """The terms of the robots' equations of motion."""
 
-    velocity: Array  # (dofs,), its input
+    velocity: Array  # (dofs,)
     placements: Array  # (joints, 4, 3): the columns of the rotation, then the position
     axes: Array  # (dofs, 6): each dof's twist (linear at the world's origin, angular)
     mass: Array  # (dofs, dofs), the lower triangle
@@ -164,3 +192,9 @@ class Motion(NamedTuple):
 
     frames: Array  # of FRAME
     axes: Array  # (rigid slots, 2, 3): each slot's twist, as in `RobotTerms`
+
+
+@inlined
+def least_margin(mechanism: Mechanism) -> float:
+    """m: the speculative margin of a shape that moves, when nothing disturbs it."""
+    return _LEAST_MARGIN + 2.0 * mechanism.timestep**2 * norm(Vec3(*mechanism.gravity))

@@ -1,26 +1,25 @@
 """What several kernels read from a robot's terms."""
 
-from contactsim.dynamics.tables import Mechanism, RobotTerms
-from contactsim.numerics.compiler import Array, Record, compiled, inlined
-from contactsim.numerics.small import norm, vec
-
-UNRESOLVED = 0.3  # rad in a step, past which corrections of the second order do more harm than good
+from contactsim.dynamics.tables import Mechanism, RobotTerms, State
+from contactsim.numerics.compiler import Array, Record, inlined
+from contactsim.numerics.small import dot, vec
 
 
-@compiled
-def turn_of(tree: Record, h: float, terms: RobotTerms) -> float:
-    """rad: the most that any of a robot's joints turns in a step.
+@inlined
+def fastest_joint(tree: Record, mechanism: Mechanism, terms: RobotTerms, velocity: Array) -> float:
+    """rad/s: the most that any of a robot's joints turns at these (n, 3) velocities."""
+    fastest = 0.0
+    for dof in range(tree.first_dof, tree.first_dof + tree.dofs):
+        axis = vec(terms.axes[dof, 3:])
+        if dot(axis, axis) > 0.0:
+            fastest = max(fastest, abs(of_dof(velocity, mechanism, dof)))
+    return fastest
 
-    The share by which M changes along v counts too, h v · c / (v M v / 2): a slide can do that.
-    """
-    v, fastest, kinetic, power = terms.velocity, 0.0, 0.0, 0.0
-    for i in range(tree.first_dof, tree.first_dof + tree.dofs):
-        if norm(vec(terms.axes[i, 3:])) > 0.0:
-            fastest = max(fastest, abs(v[i]))
-        for j in range(tree.first_dof, tree.first_dof + tree.dofs):
-            kinetic += v[i] * robot_mass(terms, i, j) * v[j]
-            power += v[i] * terms.bias_slope[i, j] * v[j]
-    return h * max(fastest, abs(power) / kinetic if kinetic > 0.0 else 0.0)
+
+@inlined
+def last_length(mechanism: Mechanism, state: State, h: float) -> float:
+    """s, of the substep before one of h. Before the first of all, it is taken to be h too."""
+    return state.substep[0].lag * mechanism.timestep if state.substep[0].lag > 0.0 else h
 
 
 @inlined
@@ -30,6 +29,15 @@ def weight_on(dof: int, tree: Record, terms: RobotTerms) -> float:
     for other in range(tree.first_dof, tree.first_dof + tree.dofs):
         weight -= 0.5 * terms.bias_slope[dof, other] * terms.velocity[other]
     return weight
+
+
+@inlined
+def momentum_of(dof: int, tree: Record, terms: RobotTerms) -> float:
+    """A row of M v, in N s or N m s."""
+    momentum = 0.0
+    for other in range(tree.first_dof, tree.first_dof + tree.dofs):
+        momentum += robot_mass(terms, dof, other) * terms.velocity[other]
+    return momentum
 
 
 @inlined

@@ -7,12 +7,13 @@ in an element adds -p det F to its energy per volume.
 
 import numpy as np
 
+from contactsim.fem.hourglass import add_hourglass_change, add_hourglass_impulse, begin_hourglass
 from contactsim.fem.materials import dilation, hooke, stress, stress_change
 from contactsim.fem.tables import Elements, Strain, make_elements, make_strain
-from contactsim.fem.warping import add_warp_change, add_warp_impulse, begin_warp
 from contactsim.numerics.compiler import Array, compiled, inlined
-from contactsim.numerics.lanes import barrier, keep_apart, lane, lanes
+from contactsim.numerics.lanes import barrier, keep_apart, lane, lanes, largest
 from contactsim.numerics.small import (
+    ONES,
     ZERO,
     Mat3,
     cofactor,
@@ -33,6 +34,7 @@ __all__ = [
     "add_impulse",
     "add_impulse_change",
     "begin_step",
+    "largest_strain",
     "make_elements",
     "make_strain",
 ]
@@ -42,7 +44,7 @@ __all__ = [
 def begin_step(elements: Elements, position: Array, strain: Strain) -> None:
     for e in range(lane(), len(elements.volume), lanes()):
         store_mat(strain.initial, e, _field_gradient(elements, e, position))
-        begin_warp(elements, e, position, strain)
+        begin_hourglass(elements, e, position, strain)
     barrier()
 
 
@@ -66,7 +68,7 @@ def add_impulse(elements: Elements, h: float, velocity: Array, strain: Strain, o
         if strain.pressure[e] != 0.0:
             total -= cofactor(f) * strain.pressure[e]
         _clear_shares(elements, e, strain.share)
-        total += add_warp_impulse(elements, e, h, velocity, strain)
+        total += add_hourglass_impulse(elements, e, h, velocity, strain)
         _share_out(elements, e, total * (h * elements.volume[e]), strain.share)
     _gather(elements, strain.share, out)
 
@@ -87,9 +89,21 @@ def add_impulse_change(elements: Elements, h: float, dv: Array, strain: Strain, 
         if strain.pressure[e] != 0.0:
             total -= cofactor_change(f, df) * strain.pressure[e]
         _clear_shares(elements, e, strain.share)
-        total += add_warp_change(elements, e, h, dv, df, strain)
+        total += add_hourglass_change(elements, e, h, dv, df, strain)
         _share_out(elements, e, total * (h * h * elements.volume[e]), strain.share)
     _gather(elements, strain.share, out)
+
+
+@inlined
+def largest_strain(elements: Elements, first: int, end: int, position: Array) -> float:
+    """The largest |FᵀF - I|² among the elements on the nodes from `first` up to `end`."""
+    most = 0.0
+    for e in range(lane(), len(elements.volume), lanes()):
+        if first <= elements.nodes[elements.start[e]] < end:
+            f = _field_gradient(elements, e, position)
+            stretch = transpose(f) @ f - diagonal(ONES)
+            most = max(most, inner(stretch, stretch))
+    return largest(most)
 
 
 @inlined

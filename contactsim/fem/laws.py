@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401, I001
 from contactsim.fem.law import Law
-from contactsim.registry import registered
+from contactsim.support.registry import registered
 
 from contactsim.fem.neo_hookean import NEO_HOOKEAN
 from contactsim.fem.corotational import COROTATIONAL

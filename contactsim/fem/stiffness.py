@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse
 
 from contactsim.fem.elements import Elements, Strain
+from contactsim.fem.hourglass import hourglass_stiffness
 from contactsim.fem.materials import definite_stiffness
-from contactsim.fem.warping import warp_stiffness
 from contactsim.numerics.compiler import compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.rotations import nearest_rotation
@@ -53,7 +53,7 @@ def add_stiffness(elements: Elements, h: float, strain: Strain, out: BlockMatrix
                 block = definite_stiffness(
                     rotation, g, own, load(elements.gradient, other), mu, lam
                 )
-                block += warp_stiffness(elements, e, corner, other, h, strain) * scale
+                block += hourglass_stiffness(elements, e, corner, other, h, strain) * scale
                 entry = find_entry(out, node, elements.nodes[other])
                 store_mat(out.value, entry, load_mat(out.value, entry) + block)
     barrier()

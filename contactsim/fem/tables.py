@@ -1,8 +1,8 @@
 """The arrays that describe finite elements, and those that a solve keeps of them.
 
-An element is a cluster of linear tetrahedra. Its F is their mean, and how they differ from that is
-its warp: amplitudes a, such that Σ |a|² is the mean of |F of a tetrahedron - F|². Both are linear
-in the positions of its k corners, which leave it k - 4 modes of warp.
+An element is a cluster of linear tetrahedra. Its F is their mean, and they differ from that by its
+hourglass modes: amplitudes a, such that Σ |a|² is the mean of |F of a tetrahedron - F|². Both are
+linear in the positions of its k corners, which leave it k - 4 such modes.
 """
 
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Elements(NamedTuple):
     corners: Array  # (c,)
 
 
-class Warp(NamedTuple):
+class Hourglass(NamedTuple):
     """(m, 3) each."""
 
     initial: Array  # a at the start of the step
@@ -51,7 +51,7 @@ class Strain(NamedTuple):
     dilation: Array  # (e,), θ
     pressure: Array  # (e,), p, Pa
     share: Array  # (c, 3), scratch: each corner's part of its node's sum
-    warp: Warp
+    hourglass: Hourglass
 
 
 def make_elements(
@@ -129,5 +129,5 @@ def make_strain(count: int, corners: int | None = None) -> Strain:
     """For so many elements, with so many corners in all."""
     corners = corners or 4 * count
     matrices, numbers = np.zeros((5, count, 3, 3)), np.zeros((2, count))
-    warp = Warp(*np.zeros((4, corners - 4 * count, 3)))
-    return Strain._make([*matrices, *numbers, np.zeros((corners, 3)), warp])
+    hourglass = Hourglass(*np.zeros((4, corners - 4 * count, 3)))
+    return Strain._make([*matrices, *numbers, np.zeros((corners, 3)), hourglass])

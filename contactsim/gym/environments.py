@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from contactsim.batch.arguments import chosen, spread
+from contactsim.engine.arguments import chosen, spread
 from contactsim.gym.tasks import HORIZON, PERIOD, TASKS
 from contactsim.numerics.compiler import Array
 
@@ -44,6 +44,7 @@ class VectorEnvironment(VectorEnv[Array, Array, Array]):
         return self._observe(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        """Apply (worlds, actions). A world whose episode has ended is reset instead."""
         self._task.act(spread("actions", actions, (self.num_envs, self._task.actions)).clip(-1, 1))
         going = ~self._ended
         self.batch.step(round(PERIOD / self.batch.timestep), going)
@@ -72,10 +73,12 @@ class Environment(gymnasium.Env[Array, Array]):
         self.observation_space = self._all.single_observation_space
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """Begin an episode. Returns its first observation, and no information."""
         super().reset(seed=seed)
         self._all.np_random = self.np_random
         return self._all.reset()[0][0], {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, Info]:
+        """Apply one action, each number of which is from -1 to 1."""
         observations, rewards, terminated, truncated, _ = self._all.step(action)
         return observations[0], rewards.item(), terminated.item(), truncated.item(), {}

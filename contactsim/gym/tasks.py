@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from contactsim.batch.batch import Batch
+from contactsim.batch import Batch
 from contactsim.errors import Named
 from contactsim.numerics.compiler import Array
 from contactsim.scene.assets import share_folder
@@ -16,23 +16,28 @@ HORIZON = 75  # actions an episode
 
 
 class Task(ABC):
+    """What is to be done, in every world of a batch."""
+
     actions: int
 
     def __init__(self, count: int, device: str | None, threads: int | None) -> None:
         self.batch = Batch(self.scene(), count, device, threads)
 
     @abstractmethod
-    def scene(self) -> Source: ...
+    def scene(self) -> Source:
+        """Where it is done."""
 
     @abstractmethod
     def vary(self, random: np.random.Generator, worlds: Array) -> None:
         """Draw the parameters of these worlds' next episodes."""
 
     @abstractmethod
-    def act(self, actions: Array) -> None: ...
+    def act(self, actions: Array) -> None:
+        """Give the commands for (worlds, actions), each from -1 to 1."""
 
     @abstractmethod
-    def observe(self) -> Array: ...
+    def observe(self) -> Array:
+        """(worlds, observations), in SI units."""
 
     @abstractmethod
     def judge(self) -> tuple[Array, Array]:

@@ -5,14 +5,14 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from contactsim.engine import Engine
+from contactsim.engine.view import WorldView
 from contactsim.errors import SceneError
 from contactsim.handles.pose import checked_vector
 from contactsim.scene.schema import LARGEST_COMMAND
 
 
 def apply_wrench(
-    engine: Engine,
+    engine: WorldView,
     name: str,
     wrench: tuple[ArrayLike, ArrayLike],
     point: ArrayLike | None,
@@ -31,6 +31,6 @@ def apply_wrench(
         place = part.offset.act(checked_vector(point, 3))
     else:  # a free body's frame is at its centre of mass
         place = np.zeros(3) if name in model.bodies else part.inertia.lever
-    load = engine.state.loads[list(model.parts).index(name)]
+    load = engine.edit("state.loads")[model.part_index[name]]
     load["force"], load["torque"], load["point"] = force, torque, place
     load["remaining"] = math.inf if duration is None else duration

@@ -9,16 +9,18 @@ import pinocchio as pin
 from numpy.typing import ArrayLike
 
 from contactsim.errors import SceneError, Value
-from contactsim.model.parts import Part
-from contactsim.numerics.compiler import Array
+from contactsim.numerics.compiler import Array, Record
 
 
 class Pose(NamedTuple):
+    """In world axes. In a batch, both have a first axis over the worlds."""
+
     position: Array  # (3,), m
     quaternion: Array  # (4,), x, y, z, w
 
 
 def checked_vector(value: ArrayLike, *shape: int) -> Array:
+    """Finite numbers of this shape, or a `SceneError`."""
     with contextlib.suppress(OverflowError, TypeError, ValueError):
         array = np.asarray(value, float)
         if array.shape == shape and np.isfinite(array).all():
@@ -27,6 +29,7 @@ def checked_vector(value: ArrayLike, *shape: int) -> Array:
 
 
 def checked_items(values: Mapping[str, Value], kind: str) -> Iterable[tuple[str, Value]]:
+    """Those of a dictionary by `kind` of name, or a `SceneError`."""
     try:
         return values.items()
     except AttributeError:
@@ -34,20 +37,16 @@ def checked_items(values: Mapping[str, Value], kind: str) -> Iterable[tuple[str,
 
 
 def quaternion_of(rotation: Array) -> Array:
+    """(4,): x, y, z, w of a rotation matrix, with w ≥ 0."""
     quaternion = pin.Quaternion(rotation).coeffs()
     return quaternion * np.copysign(1.0, quaternion[3])
 
 
-def origin_of(part: Part, frames: Array) -> Array:
-    return frames["position"][part.frame] + frames["rotation"][part.frame] @ part.offset.translation
+def pose_of(placement: Record) -> Pose:
+    """A copy, from one PLACEMENT or from an array of them."""
+    return Pose(placement["position"].copy(), placement["quaternion"].copy())
 
 
-def pose_of(part: Part, frames: Array) -> Pose:
-    rotation = frames["rotation"][part.frame] @ part.offset.rotation
-    return Pose(origin_of(part, frames), quaternion_of(rotation))
-
-
-def velocity_of(part: Part, frames: Array) -> Array:
-    """Of the part's origin."""
-    frame = frames[part.frame]
-    return frame["velocity"] + np.cross(frame["spin"], frame["rotation"] @ part.offset.translation)
+def velocities_of(placement: Record) -> tuple[Array, Array]:
+    """Likewise: the velocity of a part's origin, in m/s, and its angular velocity, in rad/s."""
+    return placement["velocity"].copy(), placement["angular_velocity"].copy()

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pinocchio as pin
 
-from contactsim.dynamics.tables import MAX_EFFORT, ROWS_PER_JOINT
-from contactsim.engine import Engine
+from contactsim.constraints.joints import drive_places
+from contactsim.dynamics.tables import MAX_EFFORT
+from contactsim.engine.view import WorldView
 from contactsim.errors import Named, SceneError
-from contactsim.handles.pose import Pose, checked_items, origin_of, pose_of, velocity_of
+from contactsim.handles.pose import Pose, checked_items, pose_of, velocities_of
 from contactsim.handles.transmission import Fields, Transmission
 from contactsim.model.model import Model
 from contactsim.model.parts import Part
@@ -18,6 +19,7 @@ from contactsim.numerics.compiler import Array
 from contactsim.scene.schema import LARGEST_COMMAND
 
 ByJoint = Mapping[str, float]
+_NO_COMMAND = np.full(4, np.nan).data
 
 
 class Limits(NamedTuple):
@@ -44,14 +46,14 @@ def _places(name: str, model: Model, links: list[str], joints: list[str]) -> Pla
     index = {key: row for row, key in enumerate(model.robots.joints)}
     rows = Named("joint", {joint: index[f"{name}/{joint}"] for joint in joints})
     table, first = model.mechanism.joints[[*rows.values()]], np.array([*rows.values()], int)
-    drives = 3 * ROWS_PER_JOINT * first + [[0], [5]]
+    drives = drive_places(first)
     return Places(parts, rows, table["coordinate"], model.mechanism.slot[table["dof"]], drives)
 
 
 class Robot:
     """Readings are dictionaries over its moving joints, mimic joints included."""
 
-    def __init__(self, name: str, engine: Engine) -> None:
+    def __init__(self, name: str, engine: WorldView) -> None:
         model, description = engine.model, engine.model.robots.descriptions[name]
         self.name, self._engine = name, engine
         self.urdf = description.text
@@ -64,7 +66,7 @@ class Robot:
         """The joints that take commands: those that are neither passive nor mimic joints."""
         self.command_interfaces = {k: v.command for k, v in description.interfaces.items()}
         """What the URDF's <ros2_control> block lets controllers command of each joint."""
-        self._driven = frozenset(self.driven_joints)
+        self._driven = {joint: self.places.rows[joint] for joint in self.driven_joints}
         table = model.mechanism.joints[[*self.places.rows.values()]]
         columns = table[["lower", "upper", "speed_limit", "effort_limit"]].tolist()
         self.limits = Named("joint", zip(self.joints, map(Limits._make, columns), strict=True))
@@ -85,7 +87,10 @@ class Robot:
         fields given, within its effort limit. A position alone is damped toward rest.
         If any name or value is wrong, nothing changes.
         """
-        fields = self.check(position, velocity, effort, max_effort)
+        self.send(self.check(position, velocity, effort, max_effort))
+
+    def send(self, fields: Fields) -> None:
+        """Give a command that `check` has passed."""
         if self.transmission:
             self.transmission.send(fields, self._engine.steps)
         else:
@@ -103,18 +108,24 @@ class Robot:
 
     def check(self, *columns: ByJoint | None) -> Fields:
         """Raise what `command` would, given the same arguments in order."""
-        fields = []
+        fields, rows = [], self._driven
         for column, values in enumerate(columns):
-            least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
-            for joint, value in () if values is None else checked_items(values, "joint"):
-                unlimited = column == MAX_EFFORT and value > LARGEST_COMMAND
-                fields.append((self.places.rows[joint], column, math.inf if unlimited else value))
-                if joint not in self._driven:
-                    choices = ", ".join(self.driven_joints) or "none"
-                    raise SceneError(f"joint {joint!r} has no drive; those that have: {choices}")
-                if not (least <= value <= LARGEST_COMMAND or unlimited):
-                    raise SceneError(f"joint {joint!r} cannot be commanded with {value}")
+            if values is not None:
+                least = 0.0 if column == MAX_EFFORT else -LARGEST_COMMAND
+                for joint, value in checked_items(values, "joint"):
+                    if joint not in rows or not least <= value <= LARGEST_COMMAND:
+                        value = self._unlimited(joint, column, value)
+                    fields.append((rows[joint], column, value))
         return fields
+
+    def _unlimited(self, joint: str, column: int, value: float) -> float:
+        """An effort limit may be past all bounds. Anything else that is out of them is an error."""
+        if self.places.rows[joint] not in self._driven.values():
+            choices = ", ".join(self.driven_joints) or "none"
+            raise SceneError(f"joint {joint!r} has no drive; those that have: {choices}")
+        if not (column == MAX_EFFORT and value > LARGEST_COMMAND):
+            raise SceneError(f"joint {joint!r} cannot be commanded with {value}")
+        return math.inf
 
     def deliver(self) -> None:
         """Due before each step, if its commands are delayed or dropped."""
@@ -122,49 +133,49 @@ class Robot:
             self._apply(fields)
 
     def _apply(self, fields: Fields) -> None:
-        commands, new = self._engine.state.commands, dict[int, list[float]]()
+        """Through a memoryview, whose items are set several times as fast as an array's."""
+        cells: Any = self._engine.edit("state.commands").ravel().data
+        for row, column, _ in fields:
+            if column != MAX_EFFORT:
+                cells[4 * row : 4 * row + 4] = _NO_COMMAND
         for row, column, value in fields:
-            if row not in new:
-                new[row] = commands[row].tolist() if column == MAX_EFFORT else [math.nan] * 4
-            new[row][column] = value
-        for row, command in new.items():
-            commands[row] = command
+            cells[4 * row + column] = value
 
     @property
     def position(self) -> dict[str, float]:
-        return self._by_joint(self._engine.state.coordinates[self.places.coordinates])
+        """rad or m, by joint."""
+        return self._by_joint(self._engine.read("state.coordinates")[self.places.coordinates])
 
     @property
     def velocity(self) -> dict[str, float]:
-        return self._by_joint(self._engine.state.velocity.take(self.places.slots))
+        """rad/s or m/s, by joint."""
+        return self._by_joint(self._engine.read("state.velocity").take(self.places.slots))
 
     @property
     def effort(self) -> dict[str, float]:
-        """What each drive applied in the last step; zero for a joint without one."""
+        """N m or N: what each drive applied in the last step; zero for a joint without one."""
         return self._by_joint(self._efforts())
 
     def joint_states(self) -> Array:
-        """The positions, then the velocities, then the efforts, each in the order of `joints`."""
-        state = self._engine.state
-        return np.concatenate(
-            [
-                state.coordinates[self.places.coordinates],
-                state.velocity.take(self.places.slots),
-                self._efforts(),
-            ]
+        """(3 x joints,): positions, velocities and efforts, each in the order of `joints`."""
+        read, places = self._engine.read, self.places
+        motion = (
+            read("state.coordinates")[places.coordinates],
+            read("state.velocity").take(places.slots),
         )
+        return np.concatenate([*motion, self._efforts()])
 
     def _efforts(self) -> Array:
-        impulses = self._engine.state.joint_impulse.take(self.places.drives)
+        impulses = self._engine.read("state.joint_impulse").take(self.places.drives)
         return (impulses[0] + impulses[1]) / self._engine.model.scene.timestep
 
     def link_pose(self, link: str) -> Pose:
-        return pose_of(self.places.parts[link], self._engine.motion.frames)
+        """Of the link's origin, in world axes."""
+        return pose_of(self._engine.placement(self.places.parts[link].name))
 
     def link_velocity(self, link: str) -> tuple[Array, Array]:
-        """The velocity of the link's origin, and its angular velocity, in world axes."""
-        part, frames = self.places.parts[link], self._engine.motion.frames
-        return velocity_of(part, frames), frames["spin"][part.frame].copy()
+        """(3,) each, in world axes: the velocity of its origin, in m/s, and its own, in rad/s."""
+        return velocities_of(self._engine.placement(self.places.parts[link].name))
 
     def chain(self, link: str) -> list[str]:
         """Its moving joints between the root and a link."""
@@ -174,13 +185,13 @@ class Robot:
 
     def jacobian(self, link: str, joints: Sequence[str]) -> Array:
         """(6, joints): the `link_velocity` that each of these joints of its `chain` gives."""
-        linear, angular = self._engine.terms.axes[self._dofs_of(joints)].T.reshape(2, 3, -1)
-        origin = origin_of(self.places.parts[link], self._engine.motion.frames)
+        linear, angular = self._engine.read("terms.axes")[self._dofs_of(joints)].T.reshape(2, 3, -1)
+        origin = self.link_pose(link).position
         return np.vstack([linear - pin.skew(origin) @ angular, angular])
 
     def bias_efforts(self, joints: Sequence[str]) -> Array:
-        """What it takes of these joints to carry the robot's weight, and keep its speeds."""
-        return self._engine.terms.bias[self._dofs_of(joints)]
+        """(joints,), N m or N: what it takes to carry the robot's weight, and keep its speeds."""
+        return self._engine.read("terms.bias")[self._dofs_of(joints)]
 
     def _dofs_of(self, joints: Sequence[str]) -> Array:
         return self._engine.model.mechanism.joints["dof"][

@@ -14,23 +14,28 @@ Fields = list[tuple[int, int, float]]  # a command, as row, column and value in 
 
 
 class Transmission:
+    """One robot's commands under way."""
+
     def __init__(self, name: str, options: schema.Robot, timestep: float) -> None:
         self._delay, self._dropout = (
             round(options.command_delay / timestep),
             options.command_dropout,
         )
-        self._random = random_source(options.seed, name)
+        self.random = random_source(options.seed, name)
         self._on_the_way = deque[tuple[int, Fields]]()
 
     def send(self, fields: Fields, step: int) -> None:
-        if self._random.random() >= self._dropout:
+        """Put a command on its way at this step, unless it is lost."""
+        if self.random.random() >= self._dropout:
             self._on_the_way.append((step + self._delay, fields))
 
     def arrivals(self, step: int) -> Iterator[Fields]:
+        """Take those that are due by this step."""
         while self._on_the_way and self._on_the_way[0][0] <= step:
             yield self._on_the_way.popleft()[1]
 
     def clear(self) -> None:
+        """Drop all that are under way."""
         self._on_the_way.clear()
 
     def remember(self) -> Memory:
@@ -41,7 +46,7 @@ class Transmission:
         indices = {"numbers": numbers, "rows": rows, "columns": columns}
         indices["due"] = np.array([due for due, _ in commands])
         whole = {name: array.astype(int) for name, array in indices.items()}
-        return remember_source(self._random) | whole | {"values": values.astype(float)}
+        return remember_source(self.random) | whole | {"values": values.astype(float)}
 
     def recall(self, memory: Memory, joints: int) -> None:
         """For a scene of so many joints."""
@@ -51,4 +56,4 @@ class Transmission:
         self._on_the_way = deque((step, []) for step in due.tolist())
         for i, row, column, value in zip(*(a.tolist() for a in (*indices, values)), strict=True):
             self._on_the_way[i][1].append((row, column, value))
-        recall_source(self._random, memory)
+        recall_source(self.random, memory)

@@ -12,7 +12,7 @@ from contactsim.model.parts import WORLD, Part
 from contactsim.model.zones import in_zone, on_part, seen_from
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
-from contactsim.scene.tetrahedra import TetMesh, volumes
+from contactsim.scene.meshes.tetrahedra import TetMesh, volumes
 
 Places = Mapping[str, tuple[Part, pin.SE3]]
 """The world and each rigid part, with where it is."""

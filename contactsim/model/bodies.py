@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
-from contactsim.meshes.mass import Bulk
 from contactsim.model.parts import Part
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import Solid, placement
+from contactsim.scene.meshes.mass import Bulk
+from contactsim.scene.meshes.reading import read_bulk
 from contactsim.scene.shapes.kinds import SHAPES
-from contactsim.scene.surfaces import read_bulk
 
 
 class RigidBody(NamedTuple):

@@ -6,14 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from contactsim import limits
 from contactsim.dynamics.tables import State
 from contactsim.errors import Named, within
 from contactsim.model.attachments import Places, pin_table
 from contactsim.model.bodies import RigidBody, build_body
-from contactsim.model.burial import warn_of_burial
 from contactsim.model.drives import set_gains, set_rotor_inertia, warn_of_weak_drives
 from contactsim.model.geometry import build_geometry
+from contactsim.model.initial_overlap import warn_of_initial_overlap
 from contactsim.model.joints import joint_table, sample_poses, starting_motion
 from contactsim.model.layout import make_mechanism, robot_blocks, starting_state
 from contactsim.model.loops import Loop, build_loops, loop_table, starting_frames
@@ -21,11 +20,12 @@ from contactsim.model.model import Model
 from contactsim.model.overlaps import habitual_overlaps
 from contactsim.model.parts import WORLD, Part
 from contactsim.model.robots import Robots, build_robots
-from contactsim.model.skins import join_skins
 from contactsim.model.soft_bodies import SoftBody, build_soft_body, join_elements
+from contactsim.model.surfaces import join_surfaces
 from contactsim.numerics.compiler import Array
 from contactsim.scene.load import LoadedScene
 from contactsim.scene.schema import Scene
+from contactsim.support import limits
 
 
 def build_model(loaded: LoadedScene) -> Model:
@@ -45,7 +45,7 @@ def build_model(loaded: LoadedScene) -> Model:
     model = _put_together(scene, robots, joints, (coordinates, speeds), bodies, soft, loops)
     _ignore_collisions(model, strict=True)
     model.geometry.allowed[habitual_overlaps(model, poses)] = False
-    warn_of_burial(model, model.start.nodes)
+    warn_of_initial_overlap(model, model.start.nodes)
     return model
 
 
@@ -127,8 +127,10 @@ def _put_together(
         listed.append(Part("ground", **scene.ground.model_dump()))
     parts = Named("name", {part.name: part for part in listed})
     pins = pin_table(((body.first, held) for body in soft for held in body.attachments), parts)
-    mechanism = make_mechanism(scene, robots, joints, loop_table(loops, parts), pins, free, soft)
-    surfaces = join_skins([body.skin for body in soft], starts, pins)
+    mechanism = make_mechanism(
+        scene, robots, joints, loop_table(loops, parts), pins, free, soft, listed
+    )
+    surfaces = join_surfaces([body.surface for body in soft], starts, pins)
     pairs = [pair for robot in scene.robots.values() for pair in robot.ignore_collisions]
     named = {*itertools.chain(*pairs, *(loop.parts for loop in loops.values()))}
     choosy = np.array([part.name in named for part in listed], bool)

@@ -13,7 +13,7 @@ from contactsim.numerics.compiler import Array
 def carry_state(old: Model, state: State, new: Model) -> State:
     """What is in both goes on as it was, contact forces included. The rest is at its start."""
     out = copy.deepcopy(new.start)
-    for field in ("coordinates", "commands", "reaction"):
+    for field in ("coordinates", "commands", "substep"):
         getattr(out, field)[:] = getattr(state, field)
     for field in ("coordinates", "velocity", "mean_velocity", "acceleration"):
         getattr(out.before, field)[:] = getattr(state.before, field)
@@ -26,7 +26,7 @@ def carry_state(old: Model, state: State, new: Model) -> State:
     _move(state.nodes, block, out.nodes)
     _move(state.poses, body, out.poses)
     _move(state.before.frames, frame, out.before.frames)
-    _move(state.slack, shape, out.slack)
+    _move(state.margins, shape, out.margins)
     _move(state.joint_impulse, row, out.joint_impulse)
     _move(state.pressure, element, out.pressure)
     for field in ("force", "torque", "point", "remaining", "last"):
@@ -35,10 +35,12 @@ def carry_state(old: Model, state: State, new: Model) -> State:
     contacts = state.contacts.filled().copy()
     for field, index in (("shape_a", shape), ("shape_b", shape), ("nodes", np.append(block, 0))):
         contacts[field] = index[contacts[field]]
-    contacts = contacts[(contacts["shape_a"] >= 0) & (contacts["shape_b"] >= 0)]
+    staying = (contacts["shape_a"] >= 0) & (contacts["shape_b"] >= 0)
+    out.substep["first_contact"] = staying[: state.substep["first_contact"][0]].sum()
+    contacts = contacts[staying]
     contacts["nodes"] = contacts["nodes"].clip(0)
-    room = np.resize(contacts, len(state.contacts.items))
-    return out._replace(contacts=out.contacts._replace(items=room, used=np.array([len(contacts)])))
+    items = np.resize(contacts, len(state.contacts.items))
+    return out._replace(contacts=out.contacts._replace(items=items, used=np.array([len(contacts)])))
 
 
 def _places(model: Model) -> list[list[object]]:
@@ -61,7 +63,7 @@ def _places(model: Model) -> list[list[object]]:
         [*model.parts],
         _numbered(shapes),
         [*joint_rows, *_numbered(dict.fromkeys(model.loops, ROWS_PER_LOOP)), *pins],
-        _numbered({name: len(body.tissue) for name, body in model.soft_bodies.items()}),
+        _numbered({name: len(body.materials) for name, body in model.soft_bodies.items()}),
     ]
 
 

@@ -4,9 +4,9 @@ import functools
 from pathlib import Path
 
 from contactsim.scene.description import Solid
+from contactsim.scene.meshes.reading import read_pieces
 from contactsim.scene.shapes.cores import Core, Drum, hull_core
 from contactsim.scene.shapes.kinds import SHAPES
-from contactsim.scene.surfaces import read_pieces
 
 
 def cores_of(solid: Solid) -> list[Core] | Drum:

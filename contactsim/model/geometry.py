@@ -16,8 +16,10 @@ from contactsim.model.parts import Part
 from contactsim.model.soft_bodies import SoftBody
 from contactsim.numerics.compiler import Array, Record
 from contactsim.scene.description import Solid
+from contactsim.scene.meshes.tetrahedra import volumes
 from contactsim.scene.shapes.cores import Core, Drum, snug_pose
 
+_THINNEST = 0.01  # of its extent: the inradius of a shape whose middle is not inside it
 _RANGES = ["first_vertex", "end_vertex", "first_face", "end_face"]
 _OFFSET = ["offset_rotation", "offset_position"]
 
@@ -33,8 +35,10 @@ def build_geometry(
     for index, part in enumerate(parts):
         if index < len(soft_bodies):
             body, shape = soft_bodies[index], _new_shape(SOFT, index, part)
-            first, features = features, features + len(body.skin.features)
+            first, features = features, features + len(body.surface.features)
             shape[_RANGES] = body.blocks.start, body.blocks.stop, first, features
+            shape["extent"] = np.ptp(body.mesh.points, axis=0).max() / 2
+            shape["inradius"] = np.cbrt(6 * np.median(volumes(*body.mesh))) / 2
             shapes.append(shape)
         elif part.name == "ground":
             shapes.append(_new_shape(PLANE, index, part))
@@ -61,7 +65,7 @@ def _describe_solid(
     if isinstance(cores := cores_of(solid), Drum):
         radius, half = cores
         shape["kind"], shape["half"] = CYLINDER, (radius, radius, half)
-        shape["extent"], shape["heart"] = math.hypot(radius, half), min(radius, half) / 2
+        shape["extent"], shape["inradius"] = math.hypot(radius, half), min(radius, half)
         shape[_OFFSET] = offset.rotation, offset.translation
     elif len(cores) == 1:
         _describe_core(cores[0], offset, hulls, shape)
@@ -74,6 +78,7 @@ def _describe_solid(
             pieces.append(shape.copy())
             _describe_core(core, box.inverse(), hulls, pieces[-1])
         shape["kind"] = COMPOUND
+        shape["inradius"] = max(piece["inradius"] for piece in pieces[-len(cores) :])
         shape[["first_piece", "end_piece"]] = len(pieces) - len(cores), len(pieces)
         _enclose((points - box.translation) @ box.rotation, offset * box, shape)
 
@@ -82,8 +87,8 @@ def _describe_core(core: Core, offset: pin.SE3, hulls: HullTable, shape: Record)
     shape[_RANGES], shape["radius"] = hulls.add(core.polytope), core.radius
     vertices, normals, sizes, loops = core.polytope
     depths = (normals * vertices[loops[np.cumsum(sizes) - 1]]).sum(axis=1)
-    shape["heart"] = max(core.radius + min(depths, default=0.0), 0.0) / 2
     _enclose(vertices, offset * core.pose, shape)
+    shape["inradius"] = max(core.radius + min(depths, default=0.0), _THINNEST * shape["extent"])
 
 
 def _enclose(points: Array, offset: pin.SE3, shape: Record) -> None:

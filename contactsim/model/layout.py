@@ -6,17 +6,19 @@ import numpy as np
 
 from contactsim.collision.contacts import make_contact_list
 from contactsim.collision.shapes import SOFT
-from contactsim.dynamics.slack import least_slack
 from contactsim.dynamics.tables import (
     BODY,
     FRAME,
     LOAD,
+    PART,
     POSITION,
     ROWS_PER_JOINT,
     ROWS_PER_LOOP,
+    SUBSTEP,
     Before,
     Mechanism,
     State,
+    least_margin,
 )
 from contactsim.model.bodies import RigidBody
 from contactsim.model.joints import tree_table
@@ -24,10 +26,9 @@ from contactsim.model.parts import Part
 from contactsim.model.robots import Robots
 from contactsim.model.soft_bodies import SoftBody
 from contactsim.numerics.compiler import Array
-from contactsim.numerics.small import Vec3
 from contactsim.scene.schema import Scene
 
-_FIRST_CONTACTS = 64  # the room for contacts at the start; it grows as needed
+_FIRST_CONTACTS = 64  # the capacity for contacts at the start; it grows as needed
 _CONTACTS_A_BODY, _FEATURES_A_CONTACT = 5, 16  # and more, for free bodies and soft surfaces
 
 
@@ -43,6 +44,7 @@ def make_mechanism(
     pins: Array,
     free: Sequence[RigidBody],
     soft: Sequence[SoftBody],
+    parts: Sequence[Part],
 ) -> Mechanism:
     """Give every dof its slot, and chain the slots from each frame to its root."""
     model, trees = robots.pinocchio, tree_table(robots)
@@ -67,6 +69,7 @@ def make_mechanism(
         bodies=np.array(bodies, BODY),
         loops=loops,
         pins=pins,
+        parts=np.array([(p.frame, p.offset.rotation, p.offset.translation) for p in parts], PART),
         slot=slot,
         parent_slot=parent_slot,
         last_slot=np.array(last_slot),
@@ -97,8 +100,8 @@ def starting_state(
     commands[driven, POSITION] = coordinates[mechanism.joints["coordinate"][driven]]
     moves = (shapes["frame"] > 0) | (shapes["kind"] == SOFT)
     rows = ROWS_PER_JOINT * len(commands) + ROWS_PER_LOOP * len(mechanism.loops)
-    features = sum(len(body.skin.features) for body in soft)
-    room = _FIRST_CONTACTS + _CONTACTS_A_BODY * len(free) + features // _FEATURES_A_CONTACT
+    features = sum(len(body.surface.features) for body in soft)
+    capacity = _FIRST_CONTACTS + _CONTACTS_A_BODY * len(free) + features // _FEATURES_A_CONTACT
     return State(
         coordinates=coordinates,
         poses=np.array([body.pose for body in free]).reshape(-1, 7),
@@ -108,10 +111,12 @@ def starting_state(
         commands=commands,
         loads=_no_loads(parts, soft),
         joint_impulse=np.zeros((rows + len(mechanism.pins), 3)),
-        reaction=np.zeros(len(speeds)),
-        slack=moves * least_slack(mechanism.timestep, Vec3(*mechanism.gravity)),
-        pressure=np.concatenate([np.zeros(0), *(body.tissue["pressure"] for body in soft)]),
-        contacts=make_contact_list(room),
+        margins=moves * least_margin(mechanism),
+        pressure=np.concatenate([np.zeros(0), *(body.materials["pressure"] for body in soft)]),
+        peak_strain=np.zeros(len(soft)),
+        peak_nodes=np.zeros_like(nodes),
+        substep=np.array([(0.0, 1.0, 0.0, 0)], SUBSTEP),
+        contacts=make_contact_list(capacity),
         before=Before(
             coordinates.copy(),
             speeds,

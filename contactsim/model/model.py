@@ -1,5 +1,6 @@
 """The compiled scene."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,9 @@ from contactsim.model.bodies import RigidBody
 from contactsim.model.loops import Loop
 from contactsim.model.parts import Part
 from contactsim.model.robots import Robots
+from contactsim.model.skeleton import make_skeleton
 from contactsim.model.soft_bodies import SoftBody
+from contactsim.model.tables import Tables
 from contactsim.numerics.compiler import Array
 from contactsim.scene.schema import Scene
 
@@ -32,6 +35,17 @@ class Model:
     soft_start: Array  # as in `Problem`
     geometry: Geometry
     start: State
+
+    @functools.cached_property
+    def tables(self) -> Tables:
+        """All that a step reads of it."""
+        skeleton = make_skeleton(self.robots.pinocchio)
+        return Tables(skeleton, self.mechanism, self.elements, self.soft_start, self.geometry)
+
+    @functools.cached_property
+    def part_index(self) -> Named[int]:
+        """Each part's place in the arrays, by its name."""
+        return Named("name", {name: i for i, name in enumerate(self.parts)})
 
     @property
     def links_start(self) -> int:

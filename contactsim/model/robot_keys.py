@@ -5,7 +5,7 @@ from pathlib import Path
 from contactsim.errors import Named, SceneError, UnknownNameError, within
 from contactsim.scene import schema
 from contactsim.scene.description import Description
-from contactsim.scene.urdf import read_robot
+from contactsim.scene.urdf.read import read_robot
 
 
 def describe_robot(name: str, robot: schema.Robot, folder: Path) -> Description:

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
-from contactsim import limits
 from contactsim.errors import Named, within
 from contactsim.model.parts import Part
 from contactsim.model.robot_keys import describe_robot
 from contactsim.scene import schema
 from contactsim.scene.counts import check_robots
 from contactsim.scene.description import Description, Interfaces, Joint, placement
-from contactsim.scene.mimics import leader_range
+from contactsim.scene.urdf.mimics import leader_range
+from contactsim.support import limits
 
 _log = logging.getLogger(__name__)
 

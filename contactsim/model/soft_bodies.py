@@ -14,24 +14,24 @@ from contactsim.fem.laws import LAWS
 from contactsim.fem.materials import lame_parameters
 from contactsim.model.attachments import Attachment, Places, attach
 from contactsim.model.parts import WORLD, Part
-from contactsim.model.skins import make_skin
+from contactsim.model.surfaces import make_surface
 from contactsim.model.zones import in_zone
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.assets import find_file
 from contactsim.scene.description import placement
-from contactsim.scene.shapes.kinds import SHAPES
-from contactsim.scene.surfaces import SURFACE_FORMATS, read_surface
-from contactsim.scene.tetrahedra import (
+from contactsim.scene.meshes.reading import SURFACE_FORMATS, read_surface
+from contactsim.scene.meshes.tetrahedra import (
     TetMesh,
     filled_mesh,
     read_labels,
     read_tetrahedra,
     volumes,
 )
+from contactsim.scene.shapes.kinds import SHAPES
 
 _WORLD_ALONE: Places = Named("link or body", {"world": (WORLD, placement())})
-TISSUE = np.dtype(
+MATERIAL = np.dtype(
     [
         ("law", int),  # as in `Elements`
         ("material", float, 3),  # μ (Pa), λ (Pa), damping time (s)
@@ -47,10 +47,10 @@ class SoftBody(NamedTuple):
     node_mass: Array  # (n,), a quarter of each of its tetrahedra's
     position: Array  # (n, 3), at the start
     velocity: Array  # (n, 3)
-    tissue: Array  # (e,) of TISSUE
+    materials: Array  # (e,) of MATERIAL
     cluster: Array  # (t,), the element of each tetrahedron
     regions: Named[Array]  # the elements of each
-    skin: Surfaces
+    surface: Surfaces
     attachments: tuple[Attachment, ...]
     first: int = 0  # the block of its first node
     first_element: int = 0
@@ -61,7 +61,7 @@ class SoftBody(NamedTuple):
 
     @property
     def elements(self) -> slice:
-        return slice(self.first_element, self.first_element + len(self.tissue))
+        return slice(self.first_element, self.first_element + len(self.materials))
 
 
 def build_soft_body(
@@ -75,12 +75,12 @@ def build_soft_body(
     for members in (np.flatnonzero(region == i) for i in np.unique(region)):
         labels[members] = members[cluster_labels(mesh.points, mesh.tetrahedra[members])]
     _, leaders, cluster = np.unique(labels, return_index=True, return_inverse=True)
-    tissues, region = (
-        [_tissue(body, given) for given in (*body.regions.values(), None)],
+    listed, region = (
+        [_material(body, given) for given in (*body.regions.values(), None)],
         region[leaders],
     )
-    tissue = np.array(tissues, TISSUE)[region]
-    quarters = np.repeat(volumes(*mesh) * tissue["density"][cluster] / 4, 4)
+    materials = np.array(listed, MATERIAL)[region]
+    quarters = np.repeat(volumes(*mesh) * materials["density"][cluster] / 4, 4)
     node_mass = np.bincount(mesh.tetrahedra.ravel(), quarters)
     position = mesh.points @ pose.rotation.T + pose.translation
     arm = position - np.average(position, axis=0, weights=node_mass)
@@ -90,12 +90,12 @@ def build_soft_body(
         node_mass=node_mass,
         position=position,
         velocity=body.velocity + np.cross(body.angular_velocity, arm),
-        tissue=tissue,
+        materials=materials,
         cluster=cluster,
         regions=Named(
             "region", {r: np.flatnonzero(region == i) for i, r in enumerate(body.regions)}
         ),
-        skin=make_skin(mesh),
+        surface=make_surface(mesh),
         attachments=attach(body, mesh, pose, places),
     )
 
@@ -130,7 +130,7 @@ def _region_of_each(body: schema.SoftBody, mesh: TetMesh, folder: Path) -> Array
     return region
 
 
-def _tissue(body: schema.SoftBody, region: schema.Region | None) -> tuple[object, ...]:
+def _material(body: schema.SoftBody, region: schema.Region | None) -> tuple[object, ...]:
     """What a region does not state is the body's."""
     stated = {*schema.Material.model_fields} & region.model_fields_set if region else ()
     given = body.model_copy(update={key: getattr(region, key) for key in stated})
@@ -141,11 +141,13 @@ def _tissue(body: schema.SoftBody, region: schema.Region | None) -> tuple[object
 
 def join_elements(bodies: Sequence[SoftBody], blocks: int) -> Elements:
     rest = np.zeros((blocks, 3))
-    nodes, tissues, clusters = [np.zeros((0, 4), int)], [np.zeros(0, TISSUE)], [np.zeros(0, int)]
+    nodes, listed, clusters = [np.zeros((0, 4), int)], [np.zeros(0, MATERIAL)], [np.zeros(0, int)]
     for body in bodies:
         rest[body.blocks] = body.mesh.points
         nodes.append(body.mesh.tetrahedra + body.first)
-        tissues.append(body.tissue)
+        listed.append(body.materials)
         clusters.append(body.cluster + body.first_element)
-    tissue, cluster = np.concatenate(tissues), np.concatenate(clusters)
-    return make_elements(rest, np.concatenate(nodes), tissue["material"], tissue["law"], cluster)
+    materials, cluster = np.concatenate(listed), np.concatenate(clusters)
+    return make_elements(
+        rest, np.concatenate(nodes), materials["material"], materials["law"], cluster
+    )

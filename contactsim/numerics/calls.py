@@ -7,6 +7,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from contactsim.numerics.compiler import Call, implement
+from contactsim.numerics.machine_code import address_of
 
 _ENTRY = types.boolean(types.none, types.int64)  # of every kernel; the first is a placeholder
 
@@ -19,13 +20,14 @@ class Stage(NamedTuple):
 
 
 def stage_of(call: Call) -> Stage:
-    code = call.code.library.get_pointer_to_function(call.code.fndesc.llvm_func_name)
-    return Stage(code, call.address)
+    """A call as compiled code on the CPU makes it."""
+    code = call.code()
+    return Stage(address_of(code.library, code.fndesc.llvm_func_name), call.address)
 
 
 def run(stage: Stage) -> bool:
     """All lanes must, and all get its result. It is also a barrier."""
-    raise NotImplementedError("only compiled code can run a stage")
+    raise TypeError("only compiled code can run a stage")
 
 
 @intrinsic

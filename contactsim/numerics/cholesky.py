@@ -36,7 +36,7 @@ from contactsim.numerics.sparse import BlockMatrix, System, empty_matrix, graph_
 from contactsim.numerics.supernodes import SPARE, eliminate
 
 MOST_ENTRIES = 50_000_000  # of a factor, which then takes 6 GB
-_ROOM = 1.25  # of the entries that a new order needs: later contacts add to them
+_HEADROOM = 1.25  # of the entries that a new order needs: later contacts add to them
 _SMALL = 200  # entries, for which there is room even if no contact needs them yet
 _SETUP, _PRODUCTS_A_READ = 12.0, 4.0  # what a factor costs, in iterations that use it; measured
 
@@ -89,24 +89,31 @@ class Cholesky(NamedTuple):
 
 
 def plan_cholesky(
-    system: System, late: int, entries: int, rough: bool = False, points: Array | None = None
+    system: System,
+    late: int,
+    entries: int,
+    rough: bool = False,
+    points: Array | None = None,
+    blocks: int | None = None,
 ) -> Cholesky:
-    """Room for a factor, in a fill-reducing order. The first `late` blocks are eliminated last.
+    """Storage for a factor of so many leading `blocks`, or of all, in a fill-reducing order.
 
-    A `rough` one solves in less time, to about single precision. `points` place the later blocks.
+    The first `late` blocks are eliminated last, and `points` place the others. A `rough` factor
+    solves in less time, to about single precision.
     """
     n = len(system.base.start) - 1
     rows = graph_of(system.jacobian.start[: system.used[0] + 1], system.jacobian.column, n)
     graph = graph_of(system.base.start, system.base.column, n) + rows.T @ rows
-    first, fill = fill_reducing(graph[late:, late:], None if points is None else points[late:])
+    n = n if blocks is None else blocks
+    first, fill = fill_reducing(graph[late:n, late:n], None if points is None else points[late:n])
     last, late_fill = fill_reducing(graph[:late, :late])
     order = np.concatenate([late + first, last])
-    entries = max(entries, int(_ROOM * (fill + late_fill)), min(n * n // 2, _SMALL))
+    entries = max(entries, int(_HEADROOM * (fill + late_fill)), min(n * n // 2, _SMALL))
     entries = min(entries, MOST_ENTRIES) + SPARE
     tree = Tree(np.zeros(n, int), np.zeros(n, int), np.zeros(n, int), np.zeros((n, 3, 3)))
     rounded = np.zeros((entries if rough else 0, 3, 3), np.float32)
-    blocks = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))
-    return Cholesky(order, np.argsort(order), empty_matrix(n, entries), *blocks, tree)
+    arrays = rounded, np.zeros(n, int), np.zeros((n, 3, 3)), np.zeros((n, 4))
+    return Cholesky(order, np.argsort(order), empty_matrix(n, entries), *arrays, tree)
 
 
 @inlined

@@ -14,8 +14,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, overload
 
-from contactsim.numerics.callees import CalleeCompiler, KernelCompiler
-from contactsim.numerics.machine_code import machine_code
+from contactsim.numerics.machine_code import CalleeCompiler, KernelCompiler, machine_code
 from contactsim.numerics.packing import pack, unpacking
 
 Array = np.ndarray[Any, Any]
@@ -66,10 +65,19 @@ class Kernel:
 
     def bind(self, *arguments: Any) -> "Call":
         """Fix the arguments. They are looked at here, once, so the call takes no time."""
+        call = self.defer(*arguments)
+        _ = call.entry
+        return call
+
+    def defer(self, *arguments: Any) -> "Call":
+        """As `bind`, but it is compiled only if the CPU comes to run it."""
         kind = numba.typeof(arguments)
+        return Call(self.function, arguments, kind, functools.cache(lambda: self._code(kind)))
+
+    def _code(self, kind: Any) -> Any:
         if kind not in self._codes:
             self._codes[kind] = machine_code(self.function, self._entry, kind)
-        return Call(self.function, arguments, self._codes[kind])
+        return self._codes[kind]
 
     def __call__(self, *arguments: Any) -> bool:
         return self.bind(*arguments)()
@@ -87,20 +95,26 @@ class Kernel:
 
 
 class Call:
-    """A kernel and its arguments. A deep copy works on copies of the arrays."""
+    """A kernel and its arguments, of a Numba type. A deep copy works on copies of the arrays."""
 
-    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...], code: Any) -> None:
-        self.function, self.arguments, self.code = function, arguments, code
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        kind: Any,
+        code: Callable[[], Any],
+    ) -> None:
+        self.function, self.arguments, self.kind, self.code = function, arguments, kind, code
         self._words = pack(arguments)
-        self.address, self._entry = self._words.ctypes.data, code.entry_point
+        self.address = self._words.ctypes.data
 
-    @property
-    def kind(self) -> Any:
-        """The Numba type of its arguments."""
-        return self.code.signature.args[0].instance_type
+    @functools.cached_property
+    def entry(self) -> Callable[[None, int], bool]:
+        """The machine code, as Python calls it."""
+        return self.code().entry_point
 
     def __call__(self) -> bool:
-        return self._entry(None, self.address)
+        return self.entry(None, self.address)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Call":
-        return Call(self.function, copy.deepcopy(self.arguments, memo), self.code)
+        return Call(self.function, copy.deepcopy(self.arguments, memo), self.kind, self.code)

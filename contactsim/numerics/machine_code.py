@@ -1,9 +1,12 @@
-"""A kernel's machine code, from the cache if it is there, and else from Numba.
+"""A kernel's machine code. This is the only file that leans on Numba's private classes.
 
-Numba's own cache notices edits to one file only, ignores its own settings, and fails when damaged.
+It does so for two gains. Left alone, Numba optimises each function with all that it calls, and
+again for each of its callers, which doubles the time of a first start. And its own cache notices
+edits to one file only, ignores its own settings, and fails when damaged.
 """
 
 import contextlib
+import functools
 import gc
 import logging
 import pickle
@@ -14,7 +17,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import compiler, compiler_lock, serialize
+from numba.core import codegen, compiler, compiler_lock, serialize
 
 from contactsim.numerics.cache import cached, fingerprint, say_once, source_digest, source_file
 
@@ -42,6 +45,12 @@ def machine_code(function: Callable[..., Any], entry: Any, kind: Any) -> Any:
     if signature in entry.overloads:
         return entry.overloads[signature]
     return _from_bytes(stored, entry.targetctx) if stored else compile_now()
+
+
+@functools.lru_cache(64)
+def address_of(library: Any, name: str) -> int:
+    """Where a function of some machine code begins."""
+    return library.get_pointer_to_function(name)
 
 
 def _toolchain(target: Any) -> tuple[Any, ...]:
@@ -73,3 +82,62 @@ def _rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+class _Callee(codegen.JITCodeLibrary):
+    """A function's intermediate code alone. Python cannot call it."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return _NoEngine(self._codegen)
+
+
+class _NoEngine:
+    """The code generator, for code that it will not be running."""
+
+    def __init__(self, generator: Any) -> None:
+        self._generator = generator
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._generator, name)
+
+    def set_env(self, *_: Any) -> None:
+        pass
+
+
+class _Whole(codegen.JITCodeLibrary):
+    def add_linking_library(self, library: Any) -> None:
+        """With all that it calls."""
+        if library not in self._linking_libraries:
+            for callee in library._linking_libraries if isinstance(library, _Callee) else ():
+                self.add_linking_library(callee)
+            self._linking_libraries.insert(0, library)  # the linker drops what nothing calls yet
+
+    def _optimize_final_module(self) -> None:
+        """A private function loses the arguments that it does not read, which may be hundreds."""
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class CalleeCompiler(compiler.Compiler):
+    """Stops at a function's intermediate code."""
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _Callee(target.codegen(), "callee"), *rest)
+
+
+class KernelCompiler(compiler.Compiler):
+    """Optimises a kernel with all that it calls, once."""
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = _Whole(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)

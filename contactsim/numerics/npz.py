@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from contactsim.errors import SceneError, within
-from contactsim.files import check_file, replacing
-from contactsim.limits import ARRAY_BYTES
+from contactsim.support.files import check_file, replacing
+from contactsim.support.limits import ARRAY_BYTES
 
 _Array = np.ndarray[Any, Any]
 

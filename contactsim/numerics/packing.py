@@ -1,18 +1,48 @@
 """A kernel's arguments as a row of 64-bit words, which compiled code reads back at no cost.
 
 The arguments are nested tuples of numbers and of C-ordered arrays. An array is its address and
-then its shape. So one row can point into the host's memory, and another into a GPU's.
+then its shape. So one row can point into the host's memory, and another into a GPU's. A float is
+an address to read it from, or else zero, and then its value.
 """
 
 import itertools
 import operator
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
+from numba.extending import typeof_impl
 
 _WORD = ir.IntType(64)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An entry of an array. Compiled code gets it as a float, which is read anew at each call."""
+
+    array: Any
+    index: int
+
+    def __float__(self) -> float:
+        return self.array.item(self.index)
+
+
+@dataclass(frozen=True)
+class Words:
+    """An array of any kind, or its `first` words. Compiled code gets it as a row of integers."""
+
+    array: Any
+    first: int | None = None
+
+    def __len__(self) -> int:
+        return self.first or self.array.nbytes // 8
+
+
+typeof_impl.register(Variable)(lambda *_: numba.float64)
+typeof_impl.register(Words)(lambda *_: numba.int64[::1])
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -25,7 +55,9 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def arrays_of(value: Any) -> Iterator[Any]:
-    return (leaf for leaf in leaves(value) if isinstance(leaf, np.ndarray))
+    """All that nested tuples point to."""
+    plain = (leaf.array if isinstance(leaf, Variable | Words) else leaf for leaf in leaves(value))
+    return (leaf for leaf in plain if isinstance(leaf, np.ndarray))
 
 
 def each_array(convert: Callable[[Any], Any], value: Any) -> Any:
@@ -37,10 +69,14 @@ def each_array(convert: Callable[[Any], Any], value: Any) -> Any:
 
 def pack(value: Any, address_of: Callable[[Any], int] = operator.attrgetter("ctypes.data")) -> Any:
     """The row does not keep the arrays alive."""
-    words = []
+    words: list[Any] = []
     for leaf in leaves(value):
-        if not isinstance(leaf, np.ndarray):
-            words.append(np.float64(leaf).view(int) if isinstance(leaf, float) else leaf)
+        if isinstance(leaf, Variable):
+            words += address_of(leaf.array) + 8 * leaf.index, 0
+        elif isinstance(leaf, Words):
+            words += address_of(leaf.array), len(leaf)
+        elif not isinstance(leaf, np.ndarray):
+            words += (0, np.float64(leaf).view(int)) if isinstance(leaf, float) else (leaf,)
         elif leaf.flags.c_contiguous:
             words += address_of(leaf), *leaf.shape
         else:
@@ -53,7 +89,7 @@ def unpacking(typing_context: Any, kind: Any, address: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         row = builder.inttoptr(arguments[1], _WORD.as_pointer())
-        words = (builder.load(builder.gep(row, [_WORD(k)])) for k in itertools.count())
+        words = (builder.gep(row, [_WORD(k)]) for k in itertools.count())
         return _read(context, builder, signature.return_type, words)
 
     return kind.instance_type(kind, address), generate
@@ -64,9 +100,13 @@ def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
         items = [_read(context, builder, item, words) for item in kind.types]
         return context.make_tuple(builder, kind, items)
     if hasattr(kind, "ndim"):
-        return _read_array(context, builder, kind, words)
-    wanted = context.get_value_type(kind)
-    return (builder.trunc if wanted == ir.IntType(1) else builder.bitcast)(next(words), wanted)
+        return _read_array(context, builder, kind, map(builder.load, words))
+    wanted, word = context.get_value_type(kind), builder.load(next(words))
+    if wanted == ir.DoubleType():
+        stated = builder.icmp_unsigned("==", word, _WORD(0))
+        place = builder.select(stated, next(words), builder.inttoptr(word, _WORD.as_pointer()))
+        word = builder.load(place)
+    return (builder.trunc if wanted == ir.IntType(1) else builder.bitcast)(word, wanted)
 
 
 def _read_array(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:

@@ -27,6 +27,20 @@ def rotation_matrix(quaternion: Array) -> Mat3:
 
 
 @compiled
+def put_quaternion(m: Mat3, out: Array) -> None:
+    """That of a rotation matrix, with w ≥ 0. Shepperd's way, from its largest entry."""
+    odd = Vec3(m.z.y - m.y.z, m.x.z - m.z.x, m.y.x - m.x.y)  # 4 w (x, y, z)
+    w = 1.0 + m.x.x + m.y.y + m.z.z  # 4 w²
+    even, axis, most = m + transpose(m) + diagonal(ONES * (2.0 - w)), odd, w  # 4 (x, y, z) ⊗ itself
+    for k in range(3):
+        if even[k][k] > most:
+            axis, w, most = even[k], odd[k], even[k][k]
+    scale = math.copysign(0.5, w) / math.sqrt(most)
+    put(out, axis * scale)
+    out[3] = w * scale
+
+
+@compiled
 def turn(rotation: Vec3, quaternion: Array) -> None:
     """Turn a quaternion further, in place, by a rotation vector in world axes."""
     angle = max(norm(rotation), 1e-100)

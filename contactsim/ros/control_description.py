@@ -3,7 +3,7 @@
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 
-from contactsim.control.anatomy import carried_robots, find_gripper
+from contactsim.control.end_effectors import carried_robots, find_gripper
 from contactsim.simulation import Simulation
 
 _PLUGIN = "topic_based_ros2_control/TopicBasedSystem"

@@ -11,8 +11,8 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from contactsim.channels.names import robot_namespace, topic
-from contactsim.live.options import Options
 from contactsim.ros.outputs import LATCHED
+from contactsim.runtime.options import Options
 from contactsim.scene.load import LoadedScene, load_scene
 
 FROM_ROS = "robot_description"  # as a scene, or as a robot's `urdf`

@@ -42,6 +42,7 @@ class Diagnostics:
             "step_time_max": times[-1],
             "residual": loop.sim.engine.report.residual,
             "iterations": loop.sim.engine.report.iterations,
+            "substeps": loop.sim.engine.read("tallies")["substeps"].item(0),
             "turn": loop.sim.engine.turn,
         }
         risen = ", ".join(f"{n} {name}" for name, n in (counts - self._counts).items())

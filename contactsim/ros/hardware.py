@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from contactsim.channels.forms import Form
 from contactsim.errors import Named
 from contactsim.ros.control_description import command_interfaces, control_description
 from contactsim.ros.joints import JointInterface, decode
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
+from contactsim.runtime.forms import Form
 from contactsim.sensors.message import JOINTS
 
 

@@ -8,7 +8,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from contactsim.errors import SceneError
 from contactsim.ros.complaints import Complaints
 from contactsim.ros.polling import PollingNode
-from contactsim.ros.rota import Rota
+from contactsim.ros.schedule import RoundRobin
 
 ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 Handler = Callable[[Any], None]
@@ -18,7 +18,7 @@ class Inputs:
     def __init__(self, node: PollingNode, complaints: Complaints) -> None:
         self._node, self._complaints = node, complaints
         self._inboxes: dict[str, tuple[Any, Handler]] = {}
-        self._busy, self._quiet, self._rota = list[str](), list[str](), Rota()
+        self._busy, self._quiet, self._schedule = list[str](), list[str](), RoundRobin()
 
     def __contains__(self, name: str) -> bool:
         return name in self._inboxes
@@ -32,7 +32,7 @@ class Inputs:
         """Handle what has arrived. Topics that have never had a message are asked in turns."""
         for name in self._busy:
             self._drain(name)
-        for name in self._rota.due(self._quiet):
+        for name in self._schedule.due(self._quiet):
             if self._drain(name):
                 self._quiet.remove(name)
                 self._busy.append(name)

@@ -7,10 +7,10 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from contactsim.channels.names import robot_namespace, topic
-from contactsim.live.loop import Loop
 from contactsim.ros.complaints import Complaints
 from contactsim.ros.inputs import Inputs
 from contactsim.ros.outputs import LATCHED, seconds_of
+from contactsim.runtime.loop import Loop
 
 STALE = 0.5  # s
 

@@ -14,13 +14,13 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from contactsim.channels.catalogue import pose_of
 from contactsim.channels.names import WORLD
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
+from contactsim.runtime.catalogue import pose_of
 from contactsim.scene.description import Solid, placement
+from contactsim.scene.meshes.tetrahedra import surface_of
 from contactsim.scene.shapes.kinds import SHAPES
-from contactsim.scene.tetrahedra import surface_of
 from contactsim.sensors.contacts import force_arrows
 
 _ARROWS = 32

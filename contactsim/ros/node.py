@@ -9,10 +9,7 @@ from rclpy.experimental import EventsExecutor
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
-from contactsim.channels.forms import clock_message
 from contactsim.errors import SimulationError
-from contactsim.live.loop import IDLE, Loop
-from contactsim.live.options import Options
 from contactsim.ros.complaints import Complaints
 from contactsim.ros.context import ros_node
 from contactsim.ros.description import described_scene
@@ -33,6 +30,9 @@ from contactsim.ros.soft_bodies import SoftBodyTopics
 from contactsim.ros.teleoperation import Teleoperation
 from contactsim.ros.touch import TouchTopics
 from contactsim.ros.trajectories import add_trajectory_topic
+from contactsim.runtime.forms import clock_message
+from contactsim.runtime.loop import IDLE, Loop
+from contactsim.runtime.options import Options
 
 
 class Display(Protocol):

@@ -7,10 +7,10 @@ from geometry_msgs.msg import WrenchStamped
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from contactsim.channels.catalogue import Catalogue
 from contactsim.channels.names import WORLD, part_path, topic
 from contactsim.errors import SceneError, UnknownNameError
 from contactsim.ros.link import Link
+from contactsim.runtime.catalogue import Catalogue
 from contactsim.scene.documents import read_yaml
 
 _RELIABLE = 10

@@ -8,9 +8,9 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 
-from contactsim.channels.catalogue import Catalogue, Channel
-from contactsim.channels.forms import Form
-from contactsim.ros.rota import Rota
+from contactsim.ros.schedule import RoundRobin
+from contactsim.runtime.catalogue import Catalogue, Channel
+from contactsim.runtime.forms import Form
 
 DEPTH = 10
 _LOCKSTEP_DEPTH = 5000  # so that the answers to a burst of commands are not lost
@@ -31,7 +31,7 @@ class Outputs:
     def __init__(self, node: Node, lockstep: bool = False) -> None:
         """In lock-step a new listener is noticed at once, and otherwise within 10 ms."""
         self._node, self._depth = node, _LOCKSTEP_DEPTH if lockstep else DEPTH
-        self._rota, self._heard = None if lockstep else Rota(), set[Channel]()
+        self._schedule, self._heard = None if lockstep else RoundRobin(), set[Channel]()
         self._clock = node.create_publisher(Clock, "/clock", DEPTH)
         self._catalogue: Catalogue | None = None
         self._topics: dict[Channel, tuple[Any, Form]] = {}  # with its publisher
@@ -43,7 +43,9 @@ class Outputs:
             self._take_up(catalogue)
         if self._clock.get_subscription_count():
             self._clock.publish(clock)
-        for channel in self._rota.due(catalogue.channels) if self._rota else catalogue.channels:
+        for channel in (
+            self._schedule.due(catalogue.channels) if self._schedule else catalogue.channels
+        ):
             if bool(self._topics[channel][0].get_subscription_count()) != (channel in self._heard):
                 self._heard ^= {channel}
                 self._sending = [each for each in catalogue.channels if each in self._heard]

@@ -7,7 +7,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from contactsim.errors import SceneError
-from contactsim.live.options import Options
+from contactsim.runtime.options import Options
 
 
 def with_parameters(node: Node, options: Options) -> Options:

@@ -7,11 +7,11 @@ from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Header
 
-from contactsim.channels.catalogue import sensor_frame
 from contactsim.channels.names import topic
 from contactsim.numerics.compiler import Array
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH, stamp_at
+from contactsim.runtime.catalogue import sensor_frame
 
 _KINDS = {"pressure": Image, "shear": Image, "centre_of_pressure": PointStamped, "slip": Bool}
 

@@ -6,11 +6,11 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
 from tf2_msgs.msg import TFMessage
 
-from contactsim.channels.catalogue import pose_of, sensor_frame
 from contactsim.channels.names import WORLD, frame_prefix, topic
 from contactsim.handles.pose import pose_of as part_pose
 from contactsim.ros.link import Link
 from contactsim.ros.outputs import DEPTH
+from contactsim.runtime.catalogue import pose_of, sensor_frame
 
 
 class Transforms:
@@ -37,9 +37,7 @@ class Transforms:
         message, self._last = TFMessage(), stamp
         poses = {frame: pose_of(self._sim, name) for name, frame in (self._bases | frames).items()}
         for name, sensor in self._framed.items():
-            link = part_pose(
-                self._sim.engine.model.parts[sensor.link], self._sim.engine.motion.frames
-            )
+            link = part_pose(self._sim.engine.placement(sensor.link))
             pose = pin.XYZQUATToSE3(np.concatenate(link)) * sensor.pose
             poses[sensor_frame(self._sim, name)] = pin.SE3ToXYZQUAT(pose)
         for frame, pose in poses.items():

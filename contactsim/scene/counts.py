@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from contactsim import limits
 from contactsim.scene.description import Description
 from contactsim.scene.schema import Scene, Signal
+from contactsim.support import limits
 
 
 def check_scene(scene: Scene) -> None:
@@ -16,9 +16,9 @@ def check_scene(scene: Scene) -> None:
     limits.PAIRS.check(len(scene.loops) + ignored)
     limits.SHAPES.check(_shapes_of_bodies(scene))
     limits.SENSORS.check(len(scene.sensors))
-    limits.TAXELS.check(sum(map(_cells, scene.sensors.values())))
     signals = [signal for robot in scene.robots.values() for signal in robot.sensors.values()]
-    signals += scene.sensors.values()
+    signals += [keys for keys in scene.sensors.values() if isinstance(keys, Signal)]
+    limits.TAXELS.check(sum(map(_cells, signals)))
     limits.DELAYED.check(sum(_delayed(signal, scene.timestep) for signal in signals))
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from contactsim import limits
 from contactsim.errors import SceneError
-from contactsim.files import read_bytes
+from contactsim.support import limits
+from contactsim.support.files import read_bytes
 
 
 class BoundedLoader(yaml.SafeLoader):

@@ -110,18 +110,18 @@ def _find_scene(name: str) -> Path:
     return bundled[name]
 
 
-def validate(kind: type[Checked], data: Any) -> Checked:
+def validate(kind: type[Checked], data: Any, *place: str) -> Checked:
+    """A checked section. `place` is the keys that lead to it, for messages."""
     if not isinstance(data, dict):
         raise SceneError(f"expected keys, from: {', '.join(kind.model_fields)}")
     try:
         return kind.model_validate(data)
     except pydantic.ValidationError as error:
-        raise SceneError(_describe(error.errors()[0], data)) from None
+        raise SceneError(_describe(error.errors()[0], data, [*place])) from None
 
 
-def _describe(error: Any, data: Any) -> str:
+def _describe(error: Any, data: Any, keys: list[str]) -> str:
     """One of pydantic's errors, placed by the keys that the user wrote."""
-    keys = []
     for key in error["loc"]:
         listed = isinstance(data, list) and all(isinstance(item, dict) for item in data)
         if key not in (range(len(data)) if listed else data if isinstance(data, dict) else ()):

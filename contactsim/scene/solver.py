@@ -8,8 +8,7 @@ from pydantic import AfterValidator, Field, create_model
 from contactsim.scene.section import NO_TRUTH_VALUE, Positive, Section
 from contactsim.solvers.method import Options
 from contactsim.solvers.methods import METHODS
-from contactsim.solvers.problem import Problem
-from contactsim.solvers.stopping import Settings, default_settings
+from contactsim.solvers.stopping import Settings, settings_of
 
 Device = Literal["cpu", "cuda"]
 
@@ -58,10 +57,11 @@ class Solver(_Methods):
         stated = "max_iterations" in self.model_fields_set
         return self.max_iterations if stated else METHODS[self.method].max_iterations
 
-    def settings_for(self, problem: Problem) -> Settings:
+    def settings_for(self, soft: bool) -> Settings:
+        """For a problem that has `soft` bodies or has none."""
         stated = "max_iterations" in self.model_fields_set
         overtime = 0 if stated else METHODS[self.method].overtime
-        return default_settings(problem, self.tolerance, self.iteration_limit, overtime)
+        return settings_of(soft, self.tolerance, self.iteration_limit, overtime)
 
     @property
     def as_text(self) -> str:

@@ -2,10 +2,27 @@
 
 from typing import Any
 
-from contactsim.errors import Named
+from contactsim.errors import Named, SceneError
+from contactsim.scene.load import validate
+from contactsim.scene.schema import Scene, Signal
 from contactsim.sensors.force_torque import urdf_sensors
 from contactsim.sensors.kinds import KINDS
 from contactsim.sensors.sensor import World
+
+
+def with_checked_sensors(scene: Scene) -> Scene:
+    """With each sensor's keys checked by its kind, which is the key that says where it is."""
+    sensors = {}
+    for name, keys in scene.sensors.items():
+        data = keys.model_dump(exclude_unset=True)
+        if len(stated := [key for key in KINDS if key in data]) > 1:
+            raise SceneError(f"sensors.{name}: give only one of {' and '.join(stated)}")
+        if not stated:
+            wanted, given = " or ".join(KINDS), ", ".join(data)
+            raise SceneError(f"sensors.{name}: expected the key {wanted}, among: {given}")
+        checked = isinstance(keys, Signal)
+        sensors[name] = keys if checked else validate(KINDS[stated[0]].keys, data, "sensors", name)
+    return scene.model_copy(update={"sensors": sensors}) if sensors else scene
 
 
 def build_sensors(world: World) -> Named[Any]:

@@ -13,16 +13,22 @@ _ARROW = 0.03  # m, the length of an arrow for 1 N
 
 
 class Wrench(NamedTuple):
+    """In a batch, both have a first axis over the worlds."""
+
     force: Array  # (3,), N
     torque: Array  # (3,), N m
 
 
 class Contacts:
-    """The points that touched or bore load in the last step. Vectors are in world axes."""
+    """The points that touched or bore load in the last step. Vectors are in world axes.
+
+    Forces are means over the step. In a step that was split, a point that moved is listed for each
+    substep, with its share.
+    """
 
     def __init__(self, model: Model, state: State) -> None:
         found = state.contacts.filled()
-        found = found[found["impulse"].any(axis=1) | (found["gap"] < TOUCHING)]
+        found = _merged(found[found["impulse"].any(axis=1) | (found["gap"] < TOUCHING)])
         names, part = list(model.parts), model.geometry.shapes["part"]
         sides = zip(part[found["shape_a"]], part[found["shape_b"]], strict=True)
         self.pairs: list[tuple[str, str]] = [(names[a], names[b]) for a, b in sides]
@@ -35,6 +41,19 @@ class Contacts:
 
     def __len__(self) -> int:
         return len(self.pairs)
+
+
+def _merged(found: Array) -> Array:
+    """Those that were the same in several substeps, as one."""
+    if not len(found) or found["interval"][0, 1] == 1:
+        return found
+    places = np.round(found["point"] / TOUCHING), np.round(found["normal"], 12)
+    keys = np.column_stack([found["shape_a"], found["shape_b"], *places])
+    _, last, group = np.unique(keys[::-1], axis=0, return_index=True, return_inverse=True)
+    merged = found[::-1][last]
+    merged["impulse"] = 0.0
+    np.add.at(merged["impulse"], group.ravel(), found["impulse"][::-1])
+    return merged
 
 
 def gap_vectors(found: Array) -> Array:
@@ -54,8 +73,15 @@ def contact_wrench(model: Model, state: State, on: Array, by: Array, origin: Arr
     return Wrench((on_first - on_second).sum(axis=0), torque)
 
 
+def total_wrench(sums: Array, on: Array, origins: Array) -> Wrench:
+    """(worlds, 3) each: all that touched the parts in the mask `on`, from (worlds, parts, 2, 3)."""
+    force, torque = sums[:, on].sum(axis=1).swapaxes(0, 1)
+    moments = origins[:, :, None] * force[:, None]
+    return Wrench(force, torque - (moments - moments.swapaxes(1, 2))[:, (1, 2, 0), (2, 0, 1)])
+
+
 def penetration(state: State) -> float:
-    """The deepest overlap at the start of the last step, in m."""
+    """The deepest overlap at the start of the last step or of any of its substeps, in m."""
     return abs(float(np.min(state.contacts.filled()["gap"], initial=0.0)))
 
 

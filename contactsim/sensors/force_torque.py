@@ -14,11 +14,13 @@ from contactsim.model.model import Model
 from contactsim.numerics.compiler import Array
 from contactsim.scene import schema
 from contactsim.scene.description import ForceTorque
-from contactsim.sensors.gauge import READ_GAUGE, Gauge
+from contactsim.sensors.joint_wrench import SUM_WRENCHES, FreeBody
 from contactsim.sensors.sensor import Kind, World, WrenchSensor
 
 
 class ForceTorqueKeys(schema.Signal):
+    """Those of a force-torque sensor in a scene."""
+
     force_torque: str
 
 
@@ -38,12 +40,10 @@ class ForceTorqueSensor(WrenchSensor):
         )
         self.link = self._axes.name
         """The link in whose axes it reads, unless its URDF gives it axes of its own."""
-        self._beyond, self._load = {child}, _massless(model.robots.pinocchio)
+        self._beyond, self._load = {child}, pin.Model(model.robots.pinocchio)
         for link in model.robots.links:
             if link.name == child or link.parent in self._beyond:
                 self._beyond.add(link.name)
-                if link.inertia.mass > 0 or link.inertia.inertia.any():
-                    self._load.inertias[link.frame] += link.inertia
         self._data, frame = model.robots.scratch, self._child.frame
         roots = [j for j in range(1, self._load.njoints) if self._load.parents[j] == 0]
         self._carriers = [frame] if frame else roots
@@ -53,7 +53,7 @@ class ForceTorqueSensor(WrenchSensor):
 
     def measure(self) -> Array:
         """The true force and torque, as six numbers."""
-        if self._state is not self._world.state:
+        if self._state is not self._world.state or self._revision != self._world.revision:
             self._bind()
         before = self._state.before
         pin.rnea(
@@ -67,6 +67,7 @@ class ForceTorqueSensor(WrenchSensor):
     def _bind(self) -> None:
         """To the world's present arrays. The last carrier is the world, for links fixed to it."""
         model, self._state, options = self._world.model, self._world.state, self._options
+        self._weigh()
         self._borne = np.zeros((len(self._carriers) + 1, 6))
         self._borne[-1] = -(self._load.inertias[0] * self._load.gravity).vector
         pose = self._child.offset * options.pose
@@ -75,7 +76,7 @@ class ForceTorqueSensor(WrenchSensor):
             [[part in self._beyond for part in loop.parts] for loop in model.loops.values()]
         )
         parts = np.flatnonzero([name in self._beyond for name in model.parts])
-        gauge = Gauge(
+        free_body = FreeBody(
             parts=parts,
             pins=np.flatnonzero(np.isin(model.mechanism.pins["part"], parts)),
             loop_signs=sides.reshape(-1, 2) @ (1.0, -1.0),
@@ -89,16 +90,22 @@ class ForceTorqueSensor(WrenchSensor):
             ).copy(),
             sums=np.zeros((len(model.parts), 2, 3)),
         )
-        self._add_up = READ_GAUGE.bind(
-            model.mechanism, self._state, model.geometry.shapes, gauge, self._out
+        self._add_up = SUM_WRENCHES.bind(
+            model.mechanism, self._state, model.geometry.shapes, free_body, self._out
         )
 
-
-def _massless(model: pin.Model) -> pin.Model:
-    model = pin.Model(model)
-    for frame in range(model.njoints):
-        model.inertias[frame] = pin.Inertia.Zero()
-    return model
+    def _weigh(self) -> None:
+        """Give the links beyond the joint their masses, and the others none."""
+        self._revision, inertias = self._world.revision, self._load.inertias
+        for frame in range(self._load.njoints):
+            inertias[frame] = pin.Inertia.Zero()
+        for link in self._world.model.robots.links:
+            own = link.inertia
+            if link.name in self._beyond and (own.mass > 0 or own.inertia.any()):
+                scale = self._world.link_scale(link.name)
+                inertias[link.frame] += pin.Inertia(
+                    scale * own.mass, own.lever, scale * own.inertia
+                )
 
 
 def urdf_sensors(world: World) -> dict[str, ForceTorqueSensor]:

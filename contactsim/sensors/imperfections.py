@@ -17,7 +17,7 @@ class Imperfections:
     def __init__(
         self, name: str, options: schema.Signal, timestep: float, first: Array, levels: list[Array]
     ) -> None:
-        self._random = random_source(options.seed, name)
+        self.random = random_source(options.seed, name)
         self._noise, self._bias, self._grain = levels
         self._blend = -math.expm1(-2 * math.pi * (options.low_pass or math.inf) * timestep)
         self._samples_a_step = min((options.rate or math.inf) * timestep, 1.0)
@@ -42,8 +42,9 @@ class Imperfections:
             self.value, self.count = self._on_the_way.popleft()[1], self.count + 1
 
     def remember(self) -> Memory:
+        """What a snapshot keeps of them."""
         samples = [sample for _, sample in self._on_the_way]
-        return remember_source(self._random) | {
+        return remember_source(self.random) | {
             "filtered": self._filtered.copy(),
             "value": self.value.copy(),
             "counts": np.array([self._steps, self.count]),
@@ -52,15 +53,16 @@ class Imperfections:
         }
 
     def recall(self, memory: Memory) -> None:
+        """Go back to what `remember` returned."""
         due, shape = take(memory, "due", (ANY,), int).tolist(), self.value.shape
         samples = take(memory, "samples", (len(due), *shape))
         self._on_the_way = deque(zip(due, samples, strict=True))
         self._filtered, self.value = take(memory, "filtered", shape), take(memory, "value", shape)
         self._steps, self.count = take(memory, "counts", (2,), int).tolist()
-        recall_source(self._random, memory)
+        recall_source(self.random, memory)
 
     def _sample(self) -> Array:
-        noise = self._noise * self._random.standard_normal(len(self._noise))
+        noise = self._noise * self.random.standard_normal(len(self._noise))
         value, coarse = self.mean + noise, self._grain > 0
         value[coarse] = np.round(value[coarse] / self._grain[coarse]) * self._grain[coarse]
         return value

@@ -1,7 +1,7 @@
 """The kinds of sensor, by their keys in a scene. Each is one line."""
 
 # ruff: noqa: F401, I001
-from contactsim.registry import registered
+from contactsim.support.registry import registered
 from contactsim.sensors.sensor import Kind
 
 from contactsim.sensors.force_torque import FORCE_TORQUE

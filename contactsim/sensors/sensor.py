@@ -20,11 +20,26 @@ from contactsim.sensors.message import WRENCH, Message
 
 
 class World(Protocol):
-    """Where a sensor finds the present. All three are replaced when an object comes or goes."""
+    """Where a sensor finds the present. The arrays are replaced when an object comes or goes."""
 
-    model: Model
-    state: State
-    motion: Motion
+    @property
+    def model(self) -> Model:
+        """The compiled scene."""
+
+    @property
+    def state(self) -> State:
+        """With the contacts of the last step, and the frames at its start."""
+
+    @property
+    def motion(self) -> Motion:
+        """Where the frames are now."""
+
+    @property
+    def revision(self) -> tuple[object, int]:
+        """It differs whenever a link's mass has been set."""
+
+    def link_scale(self, name: str) -> float:
+        """A link's mass, over that in its URDF."""
 
 
 class Sensor(ABC):
@@ -77,6 +92,7 @@ class Sensor(ABC):
         return kept | {"tare": self._tare.copy()}
 
     def recall(self, memory: Memory) -> None:
+        """Go back to what `remember` returned."""
         self._tare = take(memory, "tare", self._tare.shape)
         if self.imperfections:
             self.imperfections.recall(memory)
@@ -99,16 +115,20 @@ class WrenchSensor(Sensor):
 
     @property
     def force(self) -> Array:
+        """(3,), N, in the sensor's axes."""
         return self.read().force
 
     @property
     def torque(self) -> Array:
+        """(3,), N m, about the sensor's origin, in its axes."""
         return self.read().torque
 
     def read(self) -> Wrench:
+        """Both, from one measurement."""
         return Wrench(*self.reading().reshape(2, 3))
 
     def readings(self) -> list[tuple[str, Array, str]]:
+        """For people: the force and the torque, with their units."""
         force, torque = self.read()
         return [("force", force, "N"), ("torque", torque, "N m")]
 

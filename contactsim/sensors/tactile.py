@@ -25,6 +25,8 @@ _Count = Annotated[int, Field(ge=1, le=256), NO_TRUTH_VALUE]
 
 
 class TactileKeys(schema.Signal, schema.Placed):
+    """Those of a tactile sensor in a scene."""
+
     tactile: str
     size: tuple[Positive, Positive]
     cells: tuple[_Count, _Count] = (8, 8)
@@ -70,21 +72,26 @@ class TactileSensor(WrenchSensor):
 
     @property
     def pressure(self) -> Array:
+        """(rows, columns), Pa, along -z."""
         return self.touch().pressure
 
     @property
     def shear(self) -> Array:
+        """(rows, columns, 2), Pa, along x and y."""
         return self.touch().shear
 
     @property
     def centre_of_pressure(self) -> Array:
+        """(2,), m; NaN if nothing presses."""
         return self.touch().centre_of_pressure
 
     @property
     def slip(self) -> bool:
+        """Whether over half of the pressing force is sliding."""
         return self.touch().slip
 
     def reading(self) -> Array:
+        """(6,): the force on it, in N, and the torque about its middle, in N m."""
         if self.imperfections:
             return self._signal()[_WRENCH]
         return _wrench(*self._felt(self._place())[1:]) - self._tare[_WRENCH]

@@ -8,6 +8,7 @@ of W r is moved to the bias between solves.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +17,14 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 
-from contactsim import limits
-from contactsim.confined import confined
 from contactsim.errors import SceneError, within
-from contactsim.files import check_file
 from contactsim.numerics.compiler import Array
 from contactsim.solvers.matrices import contact_problem
 from contactsim.solvers.problem import Problem, Report
 from contactsim.solvers.stopping import Settings
+from contactsim.support import limits
+from contactsim.support.confined import confined
+from contactsim.support.files import check_file
 
 Form = dict[str, Array]  # flat, by their paths in its group, as in "vectors/mu"
 _FAILURE = "cannot be read as an FCLIB problem"
@@ -65,7 +66,7 @@ class Fclib(NamedTuple):
 def read_fclib(path: Path) -> Fclib:
     with within(path):
         size = check_file(path, limits.ARRAY_BYTES)
-        read, form = confined(lambda: _unpack(path), size, _FAILURE)
+        read, form = confined(partial(_unpack, path), size, _FAILURE)
         try:
             return read(form, _read_friction(form))
         except (LookupError, TypeError, ValueError, RuntimeError) as error:

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from contactsim.errors import SimulationError
 from contactsim.numerics.compiler import Kernel
-from contactsim.numerics.memory import Memory, refill
-from contactsim.solvers.problem import Problem, Report
+from contactsim.solvers.problem import Problem
 from contactsim.solvers.solver import Solver
-from contactsim.solvers.stopping import Settings, read_report
+from contactsim.solvers.stopping import Settings
 
 
 def within_bounds(default: Any, **bounds: float) -> Any:
@@ -35,6 +33,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Method:
+    """A way to solve a step's problem."""
+
     options: type[Options]
     kernel: Kernel  # (problem, work, settings)
     make_work: Callable[[Problem, Any], Any]  # it has `notes`, and `memory` if any is carried on
@@ -46,43 +46,23 @@ class Method:
     on_cpu: Callable[[Problem, Settings], Solver] | None = None  # if the kernel alone will not do
     on_gpu: Callable[[Problem, Any], Any] | None = None  # makes what it takes after `work` there
 
-    def check_room(self, constraints: int, error: type[Exception]) -> None:
+    def check_size(self, constraints: int, error: type[Exception]) -> None:
+        """Raise an `error` if a dense method has more constraints than it takes."""
         if constraints > self.most_constraints:
             raise error(
                 f"there are {constraints} constraints, and this method is dense: "
                 f"it takes {self.most_constraints}"
             )
 
-    def lane_arguments(self, problem: Problem, options: Options) -> tuple[Any, ...]:
-        """What the kernel takes on a GPU, before the settings."""
-        work = self.make_work(problem, options)
-        return problem, work, *([self.on_gpu(problem, work)] if self.on_gpu else [])
-
     def cpu_solver(self, problem: Problem, settings: Settings, options: Options) -> Solver:
+        """Compiled for the CPU, and bound to the problem."""
         if self.on_cpu:
             return self.on_cpu(problem, settings)
-        return CpuSolver(self, problem, settings, options)
+        work = self.make_work(problem, options)
+        return Solver(self.kernel.bind(problem, work, settings), work, settings)
 
-
-class CpuSolver:
-    """Solves a problem, in place, each time that its arrays have been filled anew."""
-
-    def __init__(
-        self, method: Method, problem: Problem, settings: Settings, options: Options
-    ) -> None:
-        self.work, self._settings = method.make_work(problem, options), settings
-        self._used, self._method = problem.used, method
-        carried = self.work.memory._asdict() if hasattr(self.work, "memory") else {}
-        self._memory: Memory = {"notes": self.work.notes, **carried}
-        self._run = method.kernel.bind(problem, self.work, settings)
-
-    def solve(self) -> Report:
-        self._method.check_room(self._used[0], SimulationError)
-        self._run()
-        return read_report(self.work.notes, self._settings)
-
-    def remember(self) -> Memory:
-        return {name: array.copy() for name, array in self._memory.items()}
-
-    def recall(self, memory: Memory) -> None:
-        refill(self._memory, memory)
+    def lane_solver(self, problem: Problem, settings: Settings, options: Options) -> Solver:
+        """As a GPU takes it. Nothing is compiled yet."""
+        work = self.make_work(problem, options)
+        more = [self.on_gpu(problem, work)] if self.on_gpu else []
+        return Solver(self.kernel.defer(problem, work, *more, settings), work, settings)

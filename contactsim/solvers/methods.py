@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401, I001
 from contactsim.errors import Named
-from contactsim.registry import registered
+from contactsim.support.registry import registered
 from contactsim.solvers.method import Method
 
 from contactsim.solvers.newton.cpu import NEWTON

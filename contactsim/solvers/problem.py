@@ -67,7 +67,7 @@ class Report(NamedTuple):
     converged: bool
 
 
-def make_room(n: int, capacity: int, entries: int) -> dict[str, Any]:
+def make_arrays(n: int, capacity: int, entries: int) -> dict[str, Any]:
     """The fields of a `Problem` that each step fills: for so many blocks, rows and entries of J."""
     return {
         "momentum": np.zeros((n, 3)),
@@ -93,6 +93,7 @@ def trimmed_copy(problem: Problem) -> Problem:
     """With no room to spare. It shares only the elements, which never change."""
     rows = problem.used[0]
     return problem._replace(
+        timestep=float(problem.timestep),
         mass=_first_rows(problem.mass, len(problem.velocity)),
         momentum=problem.momentum.copy(),
         position=problem.position.copy(),

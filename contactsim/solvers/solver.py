@@ -1,19 +1,47 @@
-"""What a simulation needs of a solver."""
+"""A method's kernel, bound to one problem whose arrays are filled anew before each solve."""
 
-from typing import Protocol
+from typing import Any
 
-from contactsim.numerics.memory import Memory
+import numpy as np
+
+from contactsim.numerics.compiler import Call
+from contactsim.numerics.memory import Memory, refill
+from contactsim.numerics.packing import Words
 from contactsim.solvers.problem import Report
+from contactsim.solvers.stopping import ITERATIONS, Settings, read_report
 
 
-class Solver(Protocol):
-    """Bound to one problem, whose arrays are filled anew before each solve."""
+class Solver:
+    """Its `call` overwrites the problem's velocities and impulses, or returns True for `replan`."""
+
+    def __init__(self, call: Call, work: Any, settings: Settings) -> None:
+        self.call, self.work, self.settings = call, work, settings
+        self.swept = np.zeros(1, bool)
+        """Whether the last solve left an island to sweeps, which are not expected to converge."""
+        self._carried: Memory = work.memory._asdict() if hasattr(work, "memory") else {}
+
+    @property
+    def carried(self) -> tuple[Words, ...]:
+        """What a solve leaves for the next, and what a rejected step must therefore take back."""
+        return Words(self.work.notes, ITERATIONS + 1), *map(Words, self._carried.values())
 
     def solve(self) -> Report:
-        """Overwrite the problem's velocities and impulses with the answer."""
+        """Solve the problem as it now stands."""
+        while self.call():
+            self.replan()
+        return read_report(self.work.notes, self.settings)
+
+    def replan(self, repeats: int = 0) -> None:
+        """Make the storage that `call` lacked, in a step that was begun anew so many times."""
 
     def remember(self) -> Memory:
-        """A copy of what the solver carries from one solve to the next."""
+        """A copy of all that later solves depend on."""
+        return {name: array.copy() for name, array in self._memory.items()}
 
     def recall(self, memory: Memory) -> None:
         """Go back to what `remember` returned."""
+        refill(self._memory, memory)
+
+    @property
+    def _memory(self) -> Memory:
+        return {"notes": self.work.notes, **self._carried}

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from contactsim import limits
 from contactsim.errors import within
-from contactsim.files import read_bytes
 from contactsim.scene.assets import find_file
 from contactsim.scene.load import LoadedScene
 from contactsim.scene.schema import Robot
-from contactsim.scene.urdf import read_robot
+from contactsim.scene.urdf.read import read_robot
+from contactsim.support import limits
+from contactsim.support.files import read_bytes
 from contactsim.sweep.function import UserFunction
 from contactsim.sweep.grid import describe
 from contactsim.sweep.job import Job

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from contactsim import limits
 from contactsim.errors import SceneError, UnknownNameError, within
-from contactsim.files import read_bytes, user_path
+from contactsim.support import limits
+from contactsim.support.files import read_bytes, user_path
 
 FunctionSource = str | os.PathLike[str] | Callable[..., Any]
 _MODULE = "__sweep__"

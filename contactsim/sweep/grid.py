@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from contactsim import limits
 from contactsim.errors import SceneError, within
 from contactsim.scene.documents import BoundedLoader, plain
+from contactsim.support import limits
 
 Point = dict[str, Any]
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"

@@ -9,6 +9,7 @@ from typing import Any
 from contactsim.errors import SceneError, UnknownNameError
 from contactsim.scene.load import validate
 from contactsim.scene.schema import Scene
+from contactsim.sensors.build import with_checked_sensors
 from contactsim.sweep.grid import Point
 
 _NAMED = ("robots", "bodies", "soft_bodies", "loops", "sensors")
@@ -26,13 +27,15 @@ def check_apart(keys: Iterable[str]) -> None:
 
 
 def with_values(scene: Scene, values: Point) -> Scene:
+    """A checked scene with these values, each under its dotted path."""
+    scene = with_checked_sensors(scene)
     stated, complete = (scene.model_dump(mode="json", exclude_unset=only) for only in (True, False))
     for key, value in values.items():
         section, *rest = path = split_key(key)
         if section in _NAMED and len(rest) > 1 and rest[0] not in complete[section]:
             raise UnknownNameError(f"name in {section}", rest[0], complete[section])
         _set(stated, complete, path, copy.deepcopy(value))
-    return validate(Scene, stated)
+    return with_checked_sensors(validate(Scene, stated))
 
 
 def _set(stated: Any, complete: Any, path: list[str], value: Any) -> None:

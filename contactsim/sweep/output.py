@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from contactsim.errors import SceneError, within
-from contactsim.files import replacing, writing
+from contactsim.support.files import replacing, writing
 from contactsim.sweep.digests import digest
 from contactsim.sweep.journal import Journal, journal_path
 from contactsim.sweep.table import Results

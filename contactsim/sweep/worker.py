@@ -7,7 +7,7 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
-from contactsim.side_process import messages
+from contactsim.support.side_process import messages
 from contactsim.sweep.job import Job, evaluate
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import viser
 import websockets.asyncio.server
 
-from contactsim.side_process import messages, parent_connection
+from contactsim.support.side_process import messages, parent_connection
 from contactsim.view.panel import Panel
 from contactsim.view.protocol import Frame, Scenery
 from contactsim.view.stage import Stage

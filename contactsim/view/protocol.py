@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from contactsim.numerics.compiler import Array
 from contactsim.scene.description import Solid, Visual
-from contactsim.scene.tetrahedra import TetMesh
+from contactsim.scene.meshes.tetrahedra import TetMesh
 
 Pose = Array  # (7,): position, and quaternion as x, y, z, w
 

@@ -12,9 +12,9 @@ from scipy.spatial.transform import Rotation
 from contactsim.fem.green import green_strain
 from contactsim.numerics.compiler import Array
 from contactsim.scene.description import Solid, Visual
-from contactsim.scene.mesh_files import read_meshes
+from contactsim.scene.meshes.files import read_meshes
+from contactsim.scene.meshes.tetrahedra import surface_of
 from contactsim.scene.shapes.kinds import SHAPES
-from contactsim.scene.tetrahedra import surface_of
 from contactsim.view.protocol import Frame, Rigid, Scenery
 
 FULL_STRAIN = 0.2  # at the end of the colour scale
@@ -121,6 +121,6 @@ def _add_visual(scene: viser.SceneApi, name: str, visual: Visual, plain: tuple[f
 
 def _meshes_of(solid: Solid) -> Any:
     if solid.path is not None:
-        meshes = read_meshes(solid.path, lambda scene: scene, materials=True)
+        meshes = read_meshes(solid.path, None, materials=True)
         return meshes.apply_transform(np.diag([*solid.size, 1.0]))
     return trimesh.Scene(SHAPES[solid.kind].surface(solid.size))

@@ -10,8 +10,8 @@ import pinocchio as pin
 from contactsim.control.controllers import Controllers
 from contactsim.sensors.contacts import force_arrows
 from contactsim.sensors.sensor import WrenchSensor
-from contactsim.side_process import SideProcess
 from contactsim.simulation import Simulation
+from contactsim.support.side_process import SideProcess
 from contactsim.view.protocol import Frame, Pose, Rigid, Scenery
 
 _FRAME = 1 / 30  # s of wall time
@@ -108,7 +108,7 @@ class Viewer:
         ]
         plotted = [*fingers, *free[:_MOST_OBJECTS]]
         self._plotted = [list(model.parts).index(name) for name in plotted]
-        self._gauges = {n: s for n, s in sim.sensors.items() if isinstance(s, WrenchSensor)}
+        self._wrench_sensors = {n: s for n, s in sim.sensors.items() if isinstance(s, WrenchSensor)}
         self._page.send(
             Scenery(
                 [Rigid(visuals.get(p.name, []), p.solids, p.name in visuals) for p in shown],
@@ -116,7 +116,7 @@ class Viewer:
                 model.scene.has_ground,
                 [controllers.robot.name for controllers, _ in self._servos],
                 [gripper.robot for _, gripper in self._grippers],
-                [*self._gauges, *plotted],
+                [*self._wrench_sensors, *plotted],
             )
         )
 
@@ -128,7 +128,7 @@ class Viewer:
         )
         placements[:, :3, :3], placements[:, :3, 3] = frames["rotation"], frames["position"]
         contacts = sim.engine.contact_sums()[self._plotted, :3]
-        forces = [*(sensor.force for sensor in self._gauges.values()), *contacts]
+        forces = [*(sensor.force for sensor in self._wrench_sensors.values()), *contacts]
         return Frame(
             time=sim.time,
             paused=self._runner.paused,

@@ -1,8 +1,8 @@
 """The keys that all sensors have. Those of each kind are beside its code, in `sensors`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
 
 from contactsim.scene.schema.values import Delay, Seed
 from contactsim.scene.section import NonNegative, Number, Positive, Section
@@ -12,6 +12,8 @@ Spread = NonNegative | tuple[NonNegative, NonNegative] | Annotated[list[NonNegat
 
 
 class Signal(Section):
+    """What a real sensor does to its signal."""
+
     rate: Positive | None = None
     noise: Spread = 0.0
     bias: Number | tuple[Number, Number] | Annotated[list[Number], _SIX] = 0.0
@@ -22,20 +24,10 @@ class Signal(Section):
     seed: Seed = 0
 
 
-def _as_its_kind(data: Any) -> Signal:
-    """Its kind is the key that says where it is."""
-    from contactsim.sensors.kinds import KINDS
+class StatedSensor(BaseModel):
+    """A sensor's keys as they were written, until its kind has checked them."""
 
-    if isinstance(data, Signal):
-        return data
-    if not isinstance(data, dict):
-        raise ValueError(f"expected keys with values, not {data!r:.60}")
-    stated, given = [key for key in KINDS if key in data], ", ".join(map(str, data))
-    if not stated:
-        raise ValueError(f"expected the key {' or '.join(KINDS)}, among: {given}")
-    if len(stated) > 1:
-        raise ValueError(f"give only one of {' and '.join(stated)}")
-    return KINDS[stated[0]].keys.model_validate(data)
+    model_config = ConfigDict(frozen=True, extra="allow")
 
 
-AnySensor = Annotated[SerializeAsAny[Signal], BeforeValidator(_as_its_kind)]
+AnySensor = SerializeAsAny[StatedSensor]

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from contactsim.meshes.mass import Bulk
 from contactsim.scene.description import placement
+from contactsim.scene.meshes.mass import Bulk
+from contactsim.scene.meshes.tetrahedra import TetMesh, box_mesh
 from contactsim.scene.section import Positive
 from contactsim.scene.shapes import polytopes
 from contactsim.scene.shapes.cores import Core
 from contactsim.scene.shapes.shape import Shape, Size, Stock
-from contactsim.scene.tetrahedra import TetMesh, box_mesh
 
 
 class Box(Shape):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from contactsim.meshes.mass import Bulk
 from contactsim.scene.description import placement
+from contactsim.scene.meshes.mass import Bulk
 from contactsim.scene.section import NonNegative, Positive
 from contactsim.scene.shapes import polytopes
 from contactsim.scene.shapes.cores import Core

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from contactsim.meshes.mass import Bulk
+from contactsim.scene.meshes.mass import Bulk
 from contactsim.scene.section import Positive
 from contactsim.scene.shapes.cores import Drum
 from contactsim.scene.shapes.shape import Shape, Size, Stock

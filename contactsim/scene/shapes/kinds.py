@@ -1,7 +1,7 @@
 """The shapes, by their keys in a scene. Each is one line."""
 
 # ruff: noqa: F401, I001
-from contactsim.registry import registered
+from contactsim.support.registry import registered
 from contactsim.scene.shapes.shape import Shape
 
 from contactsim.scene.shapes.box import BOX

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.spatial
 
 from contactsim.collision.shapes import FACE_SIZE
-from contactsim.meshes.surface import areas_of, components
 from contactsim.numerics.compiler import Array
+from contactsim.scene.meshes.surface import areas_of, components
 
 _COPLANAR = 1 - 5e-8  # cosine: an STL file's rounding tilts the triangles of one face this much
 

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.spatial
 
 from contactsim.errors import SceneError
-from contactsim.meshes.mass import Bulk, solid_bulk
-from contactsim.meshes.surface import make_surface
 from contactsim.numerics.compiler import Array
+from contactsim.scene.meshes.mass import Bulk, solid_bulk
+from contactsim.scene.meshes.surface import make_surface
+from contactsim.scene.meshes.tetrahedra import TetMesh, filled_mesh
 from contactsim.scene.shapes.cores import Core, Drum, hull_core
-from contactsim.scene.tetrahedra import TetMesh, filled_mesh
 
 Size = tuple[float, ...]
 """The numbers after a shape's key, in m."""

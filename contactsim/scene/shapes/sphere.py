@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from contactsim.meshes.mass import Bulk
 from contactsim.scene.description import placement
+from contactsim.scene.meshes.mass import Bulk
+from contactsim.scene.meshes.tetrahedra import TetMesh, sphere_mesh
 from contactsim.scene.section import Positive
 from contactsim.scene.shapes import polytopes
 from contactsim.scene.shapes.capsule import CAPSULE
 from contactsim.scene.shapes.cores import Core
 from contactsim.scene.shapes.shape import Shape, Size, Stock
-from contactsim.scene.tetrahedra import TetMesh, sphere_mesh
 
 
 class Sphere(Shape):

@@ -2,14 +2,14 @@
 
 c is the impulse of one part of the element's stress P. With F = R S, the parts are the diagonal
 of Rᵀ P and its shear, both of modulus 2 μ; the tension that resists a change of volume, of modulus
-λ; and the modes of warp. A row's compliance is 1 / (h² volume modulus).
+λ; and the hourglass modes. A row's compliance is 1 / (h² volume modulus).
 """
 
 import math
 
 from contactsim.fem.elements import Elements, Strain
+from contactsim.fem.hourglass import hourglass_moduli
 from contactsim.fem.materials import stress
-from contactsim.fem.warping import warp_moduli
 from contactsim.numerics.compiler import compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes
 from contactsim.numerics.rotations import nearest_rotation
@@ -57,7 +57,7 @@ def linearise_elements(elements: Elements, h: float, work: Work) -> None:
         _set_row(work, row, Vec3(s.x.x, s.y.y, s.z.z) * size, 2.0 * mu * scale)
         _set_row(work, row + 1, sheared * size, 2.0 * mu * scale)
         _set_row(work, row + 2, tension * size, max(lam, 1e-6 * mu) * scale)
-        _linearise_warp(elements, e, h, row + ROWS_PER_ELEMENT, work)
+        _linearise_hourglass(elements, e, h, row + ROWS_PER_ELEMENT, work)
     barrier()
 
 
@@ -70,15 +70,15 @@ def _shape_stress(elements: Elements, e: int, strain: Strain) -> Mat3:
 
 
 @inlined
-def _linearise_warp(elements: Elements, e: int, h: float, row: int, work: Work) -> None:
+def _linearise_hourglass(elements: Elements, e: int, h: float, row: int, work: Work) -> None:
     modes, matrix, size = elements.modes, work.schur.matrix, h * elements.volume[e]
-    stiff, viscous = warp_moduli(elements, e, h, work.strain)
+    stiff, viscous = hourglass_moduli(elements, e, h, work.strain)
     for m in range(modes.start[e], modes.start[e + 1]):
         own = row + m - modes.start[e]
         for k in range(elements.start[e + 1] - elements.start[e]):
             weight = diagonal(ONES * modes.weights[modes.first[m] + k])
             store_mat(matrix.value, matrix.start[own] + k, weight)
-        force = load(work.strain.warp.current, m) * stiff
+        force = load(work.strain.hourglass.current, m) * stiff
         _set_row(work, own, force * size, (stiff + viscous) * size * h)
 
 

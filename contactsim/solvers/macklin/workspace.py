@@ -20,7 +20,7 @@ Scaling = Literal["mass", "timestep", "identity"]
 LinearSolver = Literal["pcr", "pcg", "jacobi", "gauss_seidel"]
 MASS, TIMESTEP, IDENTITY = range(3)
 PCR, PCG, JACOBI, GAUSS_SEIDEL = range(4)
-ROWS_PER_ELEMENT = 3  # block rows, beside one for each mode of warp
+ROWS_PER_ELEMENT = 3  # block rows, beside one for each hourglass mode
 _ITERATIONS, _SOFT_ITERATIONS = 40, 200  # linear; with too few, a soft body's steps diverge
 
 

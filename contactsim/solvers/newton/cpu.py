@@ -1,5 +1,6 @@
 """Runs the Newton solver on one CPU core."""
 
+import operator
 from dataclasses import dataclass
 
 from contactsim.errors import SimulationError
@@ -7,68 +8,77 @@ from contactsim.numerics.cholesky import MOST_ENTRIES, Cholesky, plan_cholesky
 from contactsim.numerics.compiler import Kernel
 from contactsim.numerics.conjugate_gradients import plan_conjugate_gradients
 from contactsim.numerics.kept_factor import recall_factor, remember_factor
-from contactsim.numerics.memory import Memory, refill
+from contactsim.numerics.memory import Memory, prefixed, under
 from contactsim.numerics.supernodes import SPARE
+from contactsim.solvers.deformables import first_deformable, has_deformables
 from contactsim.solvers.method import Method, Options
-from contactsim.solvers.newton.dispatch import island_solver, make_dispatch
+from contactsim.solvers.newton.dispatch import Means, island_solver, make_dispatch
 from contactsim.solvers.newton.kernel import newton_solver
-from contactsim.solvers.newton.workspace import OUT_OF_ROOM, make_workspace, system_of
-from contactsim.solvers.problem import Problem, Report
-from contactsim.solvers.stopping import Settings, read_report
+from contactsim.solvers.newton.workspace import NEEDS_PLAN, ORDER_LIFE, make_workspace, system_of
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.solver import Solver
+from contactsim.solvers.stopping import Settings, rigid_settings
 
 SOLVE = Kernel(island_solver)
 
 
-class CpuNewton:
-    """Solves a problem, in place, each time that its arrays have been filled anew."""
-
-    factor: Cholesky
+class CpuNewton(Solver):
+    """With a Cholesky factor for the rigid islands, and another that is kept for the rest."""
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.settings = problem, settings
         self.work, self._dispatch = make_workspace(problem), make_dispatch(problem)
-        self._plan_factor(entries=len(self.work.base.column))
+        self.swept, self._carried = self._dispatch.swept, {"iterations": self._dispatch.iterations}
+        kinds = (False, True) if has_deformables(problem) else (False,)
+        self._factors = [self._plan(kept, 0) for kept in kinds]
+        self._bind()
 
-    def solve(self) -> Report:
-        while self.call():
-            self.replan()
-        return read_report(self.work.notes, self.settings)
-
-    def replan(self) -> None:
-        """Due when `call` has returned True."""
-        needed, self.work.notes[OUT_OF_ROOM] = int(self.work.notes[OUT_OF_ROOM]), 0.0
-        room = len(self.factor.columns.column) - SPARE
-        if min(needed, room) >= MOST_ENTRIES:
+    def replan(self, repeats: int = 0) -> None:
+        """A new order lasts the longer for each repeat, so that any step comes to its end."""
+        notes, kept = self.work.notes, bool(self._dispatch.kept_was_last[0])
+        if not notes[NEEDS_PLAN]:
+            return
+        needed, notes[NEEDS_PLAN] = int(notes[NEEDS_PLAN]), 0.0
+        notes[ORDER_LIFE] *= 1 + repeats
+        capacity = len(self._factors[kept].columns.column) - SPARE
+        if min(needed, capacity) >= MOST_ENTRIES:
             raise SimulationError(
                 f"the step needs a factor of more than the limit of {MOST_ENTRIES:,} blocks"
             )
-        self._plan_factor(max(needed * 3 // 2, room))
+        self._factors[kept] = self._plan(kept, max(needed * 3 // 2, capacity))
+        self._bind()
 
     def remember(self) -> Memory:
-        kept = {name: array.copy() for name, array in self._memory.items()}
-        return kept | remember_factor(self.factor)
+        """With its factors."""
+        memory = super().remember()
+        for name, factor in zip(("exact", "kept"), self._factors, strict=False):
+            memory |= prefixed(name, remember_factor(factor))
+        return memory
 
     def recall(self, memory: Memory) -> None:
-        refill(self._memory, memory)
-        self.work.notes[OUT_OF_ROOM] = 0.0
-        self.factor = recall_factor(memory, self.factor)
-        self._bind()
+        """With its factors."""
+        super().recall(memory)
+        self.work.notes[NEEDS_PLAN], old = 0.0, self._factors
+        named = zip(("exact", "kept"), old, strict=False)
+        self._factors = [recall_factor(under(name, memory), factor) for name, factor in named]
+        if any(map(operator.is_not, old, self._factors)):
+            self._bind()
 
     @property
     def _memory(self) -> Memory:
-        reference, iterations = self.work.turning.reference, self._dispatch.iterations
-        return {"notes": self.work.notes, "reference": reference, "iterations": iterations}
+        return super()._memory | {"reference": self.work.corotation.reference}
 
-    def _plan_factor(self, entries: int) -> None:
-        """Make room for the factor, in an order that suits the contacts of this moment."""
-        system = system_of(self.problem, self.work)
-        soft = len(self.problem.elements.volume) > 0  # then the factor is stale anyway
-        late, points = self.problem.soft_start[0], self.problem.position
-        self.factor = plan_cholesky(system, late, entries, soft, points)
-        self._bind()
+    def _plan(self, kept: bool, entries: int) -> Cholesky:
+        """In an order that suits the contacts of this moment. A kept one is stale, so is rough."""
+        problem, system = self.problem, system_of(self.problem, self.work)
+        blocks = len(problem.velocity) if kept else first_deformable(problem)
+        entries = max(entries, self.work.base.start[blocks])
+        return plan_cholesky(system, problem.soft_start[0], entries, kept, problem.position, blocks)
 
     def _bind(self) -> None:
-        self.call = SOLVE.bind(self.problem, self.work, self.factor, self._dispatch, self.settings)
+        rigid = Means(self._factors[0], rigid_settings(self.problem, self.settings))
+        deformable = Means(self._factors[-1], self.settings)
+        self.call = SOLVE.bind(self.problem, self.work, self._dispatch, rigid, deformable)
 
 
 @dataclass(frozen=True)

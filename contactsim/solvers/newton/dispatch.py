@@ -1,4 +1,11 @@
-"""The CPU's solve: island by island, each by Newton's method or, if it is a crowd, by sweeps."""
+"""The CPU's solve: island by island, each with the tolerance and the linear solver that suit it.
+
+| Island | Solver |
+| --- | --- |
+| Rigid | Newton's method, with a new Cholesky factor in each iteration |
+| Rigid, large and of like masses | Projected Gauss-Seidel, and then Newton if that is affordable |
+| With deformables | Newton's method, preconditioned by a factor that is kept from step to step |
+"""
 
 from typing import NamedTuple
 
@@ -7,89 +14,118 @@ import numpy as np
 from contactsim.numerics.cholesky import Cholesky, count_fill
 from contactsim.numerics.clock import now
 from contactsim.numerics.compiler import Array, compiled, inlined
-from contactsim.solvers.newton.crowds import (
+from contactsim.solvers.deformables import has_deformables
+from contactsim.solvers.newton.gauss_seidel import (
     FEWEST_BLOCKS,
-    Crowd,
+    GaussSeidel,
     has_like_masses,
-    make_crowd,
-    sweep_crowd,
+    make_gauss_seidel,
+    sweep_island,
 )
 from contactsim.solvers.newton.islands import (
     Islands,
     gather_island,
-    is_rigid,
+    is_deformable,
     island_factor,
     island_workspace,
     label_islands,
-    list_members,
     make_islands,
+    partition_islands,
     scatter_island,
 )
 from contactsim.solvers.newton.kernel import newton_solver
 from contactsim.solvers.newton.residuals import balance, evaluate, find_scales, violation
-from contactsim.solvers.newton.workspace import ORDER_LIFE, OUT_OF_ROOM, REST, Workspace, system_of
+from contactsim.solvers.newton.workspace import (
+    CREDIT,
+    NEEDS_PLAN,
+    ORDER_LIFE,
+    REST,
+    Workspace,
+    system_of,
+)
 from contactsim.solvers.problem import Problem
 from contactsim.solvers.stopping import DEADLINE, ITERATIONS, RESIDUAL, Settings, begin_solve
 
 _COSTLY = 6e4  # block products of a factor, a millisecond or so, from which sweeps come first
 _AFFORDABLE = 1e7  # those of all the factors that may then follow, a tenth of a second
 _FEWEST_TRIES, _MOST_TRIES = 5, 20  # Newton iterations after the sweeps
-_REST = 50  # solves of crowds without them, once they have failed
-_ORDER_LIFE = 200  # solves of crowds, after which a new order is tried
+_REST = 50  # solves of large islands without them, once they have failed
+_ORDER_LIFE = 200  # solves of large islands, after which a new order is tried
 _MOST_ORDERED = 10_000  # blocks: to order more would take longer than all those solves
 
 
+class Means(NamedTuple):
+    """How one kind of island is solved."""
+
+    factor: Cholesky
+    settings: Settings
+
+
 class Dispatch(NamedTuple):
+    """The islands' storage, and what is noted of their solves."""
+
     islands: Islands
-    crowd: Crowd
+    sweeps: GaussSeidel
     iterations: Array  # (n,), that each block's island last took
+    swept: Array  # (1,), whether any island of this solve was
+    kept_was_last: Array  # (1,), whether the last island was the deformables'
 
 
 def make_dispatch(problem: Problem) -> Dispatch:
-    islands = make_islands(problem)
-    return Dispatch(islands, make_crowd(islands.part), np.zeros(len(islands.label)))
+    """For all that the problem can come to hold."""
+    islands, flags = make_islands(problem), (np.zeros(1, bool) for _ in range(2))
+    return Dispatch(islands, make_gauss_seidel(islands.part), np.zeros(len(islands.label)), *flags)
 
 
 def island_solver(
-    problem: Problem, work: Workspace, factor: Cholesky, dispatch: Dispatch, settings: Settings
+    problem: Problem, work: Workspace, dispatch: Dispatch, rigid: Means, deformable: Means
 ) -> bool:
-    """The notes are of the worst island. Returns whether the factor must be planned anew first."""
-    islands, notes = dispatch.islands, work.notes
-    count = label_islands(problem, islands.label) if is_rigid(problem) else 1
+    """The notes are of the worst island. Returns whether a factor must be planned anew first."""
+    islands, notes, dispatch.swept[0] = dispatch.islands, work.notes, False
+    count = label_islands(problem, islands.label)
     if count <= 1:
-        _solve(problem, work, factor, dispatch.crowd, settings)
-        return notes[OUT_OF_ROOM] > 0.0
-    list_members(problem, factor.order, islands)
-    deadline, iterations, residual = now() + settings.time_budget, 0.0, 0.0
+        factor, settings = deformable if has_deformables(problem) else rigid
+        _solve(problem, work, factor, dispatch, settings)
+        return notes[NEEDS_PLAN] > 0.0
+    partition_islands(problem, rigid.factor.order, islands)
+    deadline, iterations, residual = now() + rigid.settings.time_budget, 0.0, 0.0
     for k in range(count):
-        island = gather_island(problem, islands, k)
-        first = islands.blocks.items[islands.blocks.start[k]]
+        island, kept = gather_island(problem, islands, k), is_deformable(problem, islands, k)
+        first, credit = islands.blocks.items[islands.blocks.start[k]], notes[CREDIT]
+        own, factor, settings = work, deformable.factor, deformable.settings
+        if not kept:
+            own, factor = island_workspace(work, island), island_factor(rigid.factor, islands, k)
+            settings = rigid.settings
         notes[ITERATIONS], left = dispatch.iterations[first], deadline - now()
-        own = island_workspace(work, island), island_factor(factor, islands, k)
-        _solve(island, *own, dispatch.crowd, Settings(*settings[:3], left, settings.overtime))
-        if notes[OUT_OF_ROOM] > 0.0:
+        _solve(island, own, factor, dispatch, Settings(*settings[:3], left, settings.overtime))
+        notes[CREDIT] = notes[CREDIT] if kept else credit
+        if notes[NEEDS_PLAN] > 0.0:
             return True
         scatter_island(islands, k, problem)
         dispatch.iterations[first] = notes[ITERATIONS]
         iterations, residual = max(iterations, notes[ITERATIONS]), max(residual, notes[RESIDUAL])
+        if not notes[RESIDUAL] < settings.tolerance:  # then the whole has not converged either
+            residual = max(residual, deformable.settings.tolerance)
     notes[ITERATIONS], notes[RESIDUAL] = iterations, residual
     return False
 
 
 @compiled
 def _solve(
-    problem: Problem, work: Workspace, factor: Cholesky, crowd: Crowd, settings: Settings
+    problem: Problem, work: Workspace, factor: Cholesky, dispatch: Dispatch, settings: Settings
 ) -> None:
     """A factor may look costly only because its order suited other contacts."""
-    notes, cost = work.notes, _crowd_cost(problem, work, factor)
+    notes, cost = work.notes, _factor_cost(problem, work, factor)
+    dispatch.kept_was_last[0] = has_deformables(problem)
     if cost <= _COSTLY:
         newton_solver(problem, work, factor, settings)
         return
     if notes[ORDER_LIFE] <= 0.0 and len(factor.end) <= _MOST_ORDERED:
-        notes[ORDER_LIFE], notes[OUT_OF_ROOM] = _ORDER_LIFE, 1.0
+        notes[ORDER_LIFE], notes[NEEDS_PLAN] = _ORDER_LIFE, 1.0
         return
     begin_solve(notes, settings)
-    sweep_crowd(problem, crowd, notes, settings)
+    sweep_island(problem, dispatch.sweeps, notes, settings)
+    dispatch.swept[0] = True
     notes[RESIDUAL] = _residual(problem, work)
     notes[ORDER_LIFE], notes[REST] = notes[ORDER_LIFE] - 1.0, notes[REST] - 1.0
     tries = min(int(_AFFORDABLE / cost), _MOST_TRIES, settings.max_iterations)
@@ -97,15 +133,15 @@ def _solve(
         newton_solver(
             problem, work, factor, Settings(*settings[:2], tries, notes[DEADLINE] - now(), 0)
         )
-        if notes[OUT_OF_ROOM] == 0.0 and not notes[RESIDUAL] < settings.tolerance:
+        if notes[NEEDS_PLAN] == 0.0 and not notes[RESIDUAL] < settings.tolerance:
             notes[REST] = _REST
 
 
 @inlined
-def _crowd_cost(problem: Problem, work: Workspace, factor: Cholesky) -> float:
-    """The block products of its factor, counted until they cannot be afforded; zero if no crowd."""
+def _factor_cost(problem: Problem, work: Workspace, factor: Cholesky) -> float:
+    """In block products, counted until they cannot be afforded. Zero where sweeps will not do."""
     if len(problem.velocity) < FEWEST_BLOCKS or not (
-        is_rigid(problem) and has_like_masses(problem)
+        len(problem.soft_start) == 1 and has_like_masses(problem)
     ):
         return 0.0
     for i in range(problem.used[0]):

@@ -1,6 +1,7 @@
-"""Splits a rigid problem into islands, which no mass and no constraint join. For one lane.
+"""Splits a problem into islands, which no mass and no constraint join. For one lane.
 
-Together, all would be iterated on for as long as the hardest of them needs.
+Together, all would be iterated on for as long as the hardest of them needs. All that
+is joined to any deformable makes one island, since they share a factor that is kept.
 """
 
 from typing import NamedTuple
@@ -11,11 +12,13 @@ from contactsim.numerics.cholesky import Cholesky, Tree
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.small import load, load_mat, store, store_mat
 from contactsim.numerics.sparse import BlockMatrix, empty_matrix, transpose_into
+from contactsim.numerics.vectors import clear
+from contactsim.solvers.deformables import first_deformable, has_deformables, without_elements
 from contactsim.solvers.newton.workspace import Blocks, Workspace
-from contactsim.solvers.problem import Problem, make_room
+from contactsim.solvers.problem import Problem, make_arrays
 
 
-class Members(NamedTuple):
+class Partition(NamedTuple):
     """Island k has items[start[k]:start[k + 1]]."""
 
     start: Array  # (n + 2,)
@@ -25,43 +28,38 @@ class Members(NamedTuple):
 class Islands(NamedTuple):
     label: Array  # (n,), the island of each block
     row_label: Array  # (capacity,)
-    blocks: Members
-    rows: Members
-    ordered: Members  # the blocks again, in the factor's order
+    blocks: Partition
+    rows: Partition
+    ordered: Partition  # the blocks again, in the factor's order
     local: Array  # (n,), each block's place in its island
     order: Array  # (n,), of the factor of the island at hand
     rank: Array  # (n,), likewise
-    part: Problem  # room for that island's problem
+    part: Problem  # storage for that island's problem
 
 
 def make_islands(problem: Problem) -> Islands:
-    """With no room if the problem has soft bodies, whose kept factor is of the whole."""
-    sizes = problem.velocity, problem.impulse, problem.jacobian.column, problem.mass.column
-    n, capacity, entries, masses = (len(size) * is_rigid(problem) for size in sizes)
-    part = problem._replace(
-        mass=empty_matrix(n, masses),
+    """For all that the problem can come to hold."""
+    n, capacity = len(problem.velocity), len(problem.impulse)
+    part = without_elements(problem)._replace(
+        mass=empty_matrix(n, len(problem.mass.column)),
         soft_start=np.zeros(1, int),
-        **make_room(n, capacity, entries),
+        **make_arrays(n, capacity, len(problem.jacobian.column)),
     )
     label, local, order, rank = np.zeros((4, n), int)
     blocks, rows, ordered = (
-        Members(np.zeros(n + 2, int), np.zeros(size, int)) for size in (n, capacity, n)
+        Partition(np.zeros(n + 2, int), np.zeros(size, int)) for size in (n, capacity, n)
     )
     return Islands(label, np.zeros(capacity, int), blocks, rows, ordered, local, order, rank, part)
-
-
-@inlined
-def is_rigid(problem: Problem) -> bool:
-    return len(problem.soft_start) == 1
 
 
 @inlined
 def label_islands(problem: Problem, label: Array) -> int:
     """Returns how many there are. All the blocks that are left to themselves make one."""
     mass, jacobian, loose, count = problem.mass, problem.jacobian, -1, 0
+    first_node = first_deformable(problem)
     for i in range(len(label)):
-        label[i] = i
-    for i in range(len(label)):
+        label[i] = min(i, first_node)
+    for i in range(first_node):
         _join(i, mass.column[mass.start[i] : mass.start[i + 1]], label)
         alone = mass.start[i + 1] - mass.start[i] == 1
         if alone and problem.transpose.start[i] == problem.transpose.start[i + 1]:
@@ -91,8 +89,8 @@ def _root(block: int, parent: Array) -> int:
 
 
 @inlined
-def list_members(problem: Problem, order: Array, islands: Islands) -> None:
-    """Once they are labelled. `order` is that of the whole factor."""
+def partition_islands(problem: Problem, order: Array, islands: Islands) -> None:
+    """Once they are labelled. `order` is that of the factor of all the rigid blocks."""
     jacobian, label, count = problem.jacobian, islands.label, problem.used[0]
     for row in range(count):
         empty = jacobian.start[row] == jacobian.start[row + 1]
@@ -101,15 +99,23 @@ def list_members(problem: Problem, order: Array, islands: Islands) -> None:
         islands.rank[k] = label[order[k]]  # as scratch
     _sort_by(islands.row_label[:count], islands.rows)
     _sort_by(label, islands.blocks)
-    _sort_by(islands.rank, islands.ordered)
+    _sort_by(islands.rank[: len(order)], islands.ordered)
     for k in range(len(order)):
-        block = islands.blocks.items[k]
-        islands.local[block] = k - islands.blocks.start[label[block]]
         islands.ordered.items[k] = order[islands.ordered.items[k]]
+    for k in range(len(label)):
+        block = islands.blocks.items[k]
+        place = k - islands.blocks.start[label[block]]
+        islands.local[block] = block if is_deformable(problem, islands, label[block]) else place
+
+
+@inlined
+def is_deformable(problem: Problem, islands: Islands, k: int) -> bool:
+    """Whether island k is the one with the deformables."""
+    return has_deformables(problem) and islands.label[-1] == k
 
 
 @compiled
-def _sort_by(label: Array, out: Members) -> None:
+def _sort_by(label: Array, out: Partition) -> None:
     for k in range(len(out.start)):
         out.start[k] = 0
     for island in label:
@@ -123,12 +129,17 @@ def _sort_by(label: Array, out: Members) -> None:
 
 @inlined
 def gather_island(problem: Problem, islands: Islands, k: int) -> Problem:
-    """Island k, as a problem of its own."""
+    """Island k, as a problem of its own.
+
+    The deformables' island keeps the numbering of the whole, as its factor does. The other blocks
+    are in it too, but at rest and with no rows.
+    """
     blocks = islands.blocks.items[islands.blocks.start[k] : islands.blocks.start[k + 1]]
     rows = islands.rows.items[islands.rows.start[k] : islands.rows.start[k + 1]]
-    n, part, laws = len(blocks), islands.part, islands.part.laws
+    whole, part, laws = is_deformable(problem, islands, k), islands.part, islands.part.laws
+    n = len(problem.velocity) if whole else len(blocks)
     part.soft_start[0], part.used[0] = n, len(rows)
-    mass = _take_rows(problem.mass, blocks, islands.local, part.mass)
+    mass = problem.mass if whole else _take_rows(problem.mass, blocks, islands.local, part.mass)
     jacobian = _take_rows(problem.jacobian, rows, islands.local, part.jacobian)
     transposed = BlockMatrix(part.transpose.start[: n + 1], *part.transpose[1:])
     transpose_into(jacobian, len(rows), transposed)
@@ -139,22 +150,25 @@ def gather_island(problem: Problem, islands: Islands, k: int) -> Problem:
     _take(problem.laws.lower, rows, laws.lower)
     _take(problem.laws.upper, rows, laws.upper)
     _take(problem.impulse, rows, part.impulse)
-    _take(problem.momentum, blocks, part.momentum)
-    _take(problem.velocity, blocks, part.velocity)
+    clear(part.momentum[:n])
+    clear(part.velocity[:n])
+    for block in blocks:
+        store(part.momentum, islands.local[block], load(problem.momentum, block))
+        store(part.velocity, islands.local[block], load(problem.velocity, block))
     return Problem(
         part.timestep,
         mass,
         part.momentum[:n],
-        part.elements,
+        problem.elements if whole else part.elements,
         part.position,
-        part.soft_start,
+        problem.soft_start if whole else part.soft_start,
         part.used,
         jacobian,
         transposed,
         laws,
         part.velocity[:n],
         part.impulse,
-        part.pressure,
+        problem.pressure if whole else part.pressure,
         part.sites,
     )
 
@@ -162,9 +176,8 @@ def gather_island(problem: Problem, islands: Islands, k: int) -> Problem:
 @inlined
 def scatter_island(islands: Islands, k: int, problem: Problem) -> None:
     """Put its answer in the whole problem."""
-    for i in range(islands.part.soft_start[0]):
-        block = islands.blocks.items[islands.blocks.start[k] + i]
-        store(problem.velocity, block, load(islands.part.velocity, i))
+    for block in islands.blocks.items[islands.blocks.start[k] : islands.blocks.start[k + 1]]:
+        store(problem.velocity, block, load(islands.part.velocity, islands.local[block]))
     for i in range(islands.part.used[0]):
         row = islands.rows.items[islands.rows.start[k] + i]
         store(problem.impulse, row, load(islands.part.impulse, i))

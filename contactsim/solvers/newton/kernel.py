@@ -2,15 +2,17 @@
 
 import math
 
-from contactsim.numerics.compiler import compiled, inlined
+from contactsim.numerics.compiler import compiled
 from contactsim.numerics.inverse import Inverse
 from contactsim.numerics.lanes import lane
-from contactsim.numerics.vectors import clear
+from contactsim.solvers.deformables import (
+    has_deformables,
+)
+from contactsim.solvers.newton.corotation import find_rotations
 from contactsim.solvers.newton.primal_dual import primal_dual_phase
 from contactsim.solvers.newton.progress import return_to_best
 from contactsim.solvers.newton.proximal import proximal_phase
 from contactsim.solvers.newton.residuals import find_scales
-from contactsim.solvers.newton.turning import find_rotations
 from contactsim.solvers.newton.workspace import CREDIT, Workspace
 from contactsim.solvers.problem import Problem
 from contactsim.solvers.projections import project_all
@@ -23,26 +25,13 @@ def newton_solver(problem: Problem, work: Workspace, factor: Inverse, settings: 
     calm = 1 <= work.notes[ITERATIONS] <= 2  # the last solve was easy: the guess is likely good
     begin_solve(work.notes, settings)
     find_scales(problem, work)
-    if len(problem.elements.volume) > 0:
-        find_rotations(problem.position, problem.soft_start, work.turning)
+    if has_deformables(problem):
+        find_rotations(problem.position, problem.soft_start, work.corotation)
     over = primal_dual_phase(problem, work, factor, settings, calm)
     return_to_best(problem, work)
-    for overtime in (settings.overtime // 3, settings.overtime):
-        if not over:
-            proximal_phase(problem, work, factor, Settings(*settings[:4], overtime))
-            over = not _start_afresh(problem, work, settings, overtime)
-    return_to_best(problem, work)
+    if not over:
+        proximal_phase(problem, work, factor, settings)
+        return_to_best(problem, work)
     project_all(problem)
     if lane() == 0 and not work.notes[RESIDUAL] < math.inf:
         work.notes[CREDIT] = 0.0  # the factor is spoiled too
-
-
-@inlined
-def _start_afresh(problem: Problem, work: Workspace, settings: Settings, overtime: int) -> bool:
-    """From rest, if a share of the overtime was not enough. A guess from a jam can lead nowhere."""
-    spent = work.notes[ITERATIONS] >= settings.max_iterations + overtime
-    stuck = spent and overtime < settings.overtime and not work.notes[RESIDUAL] < settings.tolerance
-    if stuck:
-        clear(problem.velocity)
-        clear(problem.impulse)
-    return stuck

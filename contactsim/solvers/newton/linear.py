@@ -8,8 +8,6 @@ until the extra iterations that it causes have cost as much as a new one.
 
 import math
 
-from contactsim.fem.elements import add_impulse_change
-from contactsim.fem.stiffness import add_stiffness
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.inverse import Inverse, factor, solve
 from contactsim.numerics.lanes import barrier, keep_apart, lane, lanes, total
@@ -26,11 +24,16 @@ from contactsim.numerics.small import (
 )
 from contactsim.numerics.sparse import add_weighted, find_entry, multiply
 from contactsim.numerics.vectors import clear, copy, mix
-from contactsim.solvers.newton.turning import find_rotations, turn_blocks
+from contactsim.solvers.deformables import (
+    add_impulse_change,
+    add_stiffness,
+    has_deformables,
+)
+from contactsim.solvers.newton.corotation import find_rotations, turn_blocks
 from contactsim.solvers.newton.workspace import (
     CREDIT,
     KRYLOV_SIZE,
-    OUT_OF_ROOM,
+    NEEDS_PLAN,
     Workspace,
     system_of,
 )
@@ -43,7 +46,7 @@ _FRESH_ITERATIONS = 2  # about what a new factor needs
 def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: float) -> bool:
     """Set dv from g and K, to a relative accuracy. Returns False if the factor is out of room."""
     keep_apart()
-    soft = len(problem.elements.volume) > 0
+    soft = has_deformables(problem)
     renew = not soft or work.notes[CREDIT] <= 0.0
     while True:
         if renew and not _renew_factor(problem, work, inverse):
@@ -60,20 +63,20 @@ def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: flo
 @compiled
 def precondition(problem: Problem, work: Workspace, inverse: Inverse, x: Array, out: Array) -> None:
     """out = S⁻¹ x."""
-    soft, turning = len(problem.elements.volume) > 0, work.turning
+    soft, corotation = has_deformables(problem), work.corotation
     if soft:
-        turn_blocks(problem.soft_start, turning.rotations, True, x, turning.turned)
-    solve(inverse, system_of(problem, work), turning.turned if soft else x, out)
+        turn_blocks(problem.soft_start, corotation.rotations, True, x, corotation.turned)
+    solve(inverse, system_of(problem, work), corotation.turned if soft else x, out)
     if soft:
-        turn_blocks(problem.soft_start, turning.rotations, False, out, out)
+        turn_blocks(problem.soft_start, corotation.rotations, False, out, out)
 
 
 @inlined
 def smooth_product(problem: Problem, work: Workspace, x: Array, out: Array) -> None:
     """out = H x."""
     multiply(problem.mass, x, len(x), out)
-    if len(problem.elements.volume) > 0:
-        add_impulse_change(problem.elements, problem.timestep, x, work.strain, out)
+    if has_deformables(problem):
+        add_impulse_change(problem, x, work.strain, out)
 
 
 @inlined
@@ -89,13 +92,13 @@ def _renew_factor(problem: Problem, work: Workspace, inverse: Inverse) -> bool:
         k = load_mat(work.rows.tangent, i)  # drop friction's dependence on the normal impulse
         store_mat(work.weight, i, Mat3(k.x, Vec3(0.0, k.y.y, k.y.z), Vec3(0.0, k.z.y, k.z.z)))
     barrier()
-    if len(problem.elements.volume) > 0:
-        add_stiffness(problem.elements, problem.timestep, work.strain, base)
-        copy(problem.position, len(problem.position), work.turning.reference)
-        find_rotations(problem.position, problem.soft_start, work.turning)
+    if has_deformables(problem):
+        add_stiffness(problem, work.strain, base)
+        copy(problem.position, len(problem.position), work.corotation.reference)
+        find_rotations(problem.position, problem.soft_start, work.corotation)
     cost = factor(inverse, system_of(problem, work))
     if lane() == 0:
-        work.notes[CREDIT], work.notes[OUT_OF_ROOM] = cost, max(-cost, 0.0)
+        work.notes[CREDIT], work.notes[NEEDS_PLAN] = cost, max(-cost, 0.0)
     barrier()
     return cost >= 0.0
 

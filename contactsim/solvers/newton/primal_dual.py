@@ -24,6 +24,9 @@ from contactsim.numerics.small import (
 )
 from contactsim.numerics.sparse import BlockMatrix, row_times
 from contactsim.numerics.vectors import mix
+from contactsim.solvers.deformables import (
+    has_deformables,
+)
 from contactsim.solvers.newton.linear import find_step
 from contactsim.solvers.newton.progress import count_iteration, review
 from contactsim.solvers.newton.residuals import balance, evaluate
@@ -43,7 +46,7 @@ def primal_dual_phase(
     problem: Problem, work: Workspace, factor: Inverse, settings: Settings, calm: bool
 ) -> bool:
     """Iterate while that pays. Returns whether the solve is over."""
-    soft = len(problem.elements.volume) > 0
+    soft = has_deformables(problem)
     kappa = _CALM_STIFFNESS if calm and not soft else _LEAST_STIFFNESS
     count, impulse, step = problem.used[0], problem.impulse, work.blocks.step
     target, stalls = 1e300, 0

@@ -7,6 +7,9 @@ from contactsim.numerics.inverse import Inverse
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import load, norm
 from contactsim.numerics.vectors import copy
+from contactsim.solvers.deformables import (
+    has_deformables,
+)
 from contactsim.solvers.newton.linear import precondition
 from contactsim.solvers.newton.residuals import balance, violation
 from contactsim.solvers.newton.workspace import CREDIT, Workspace
@@ -42,7 +45,7 @@ def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settin
     )
     holds = creep < settings.sticking_tolerance or work.notes[POLISHES] >= MOST_POLISHES
     settled = done > 0 and residual < settings.tolerance and holds
-    if settled and len(problem.elements.volume) > 0:
+    if settled and has_deformables(problem):
         residual = max(residual, _remaining_step(problem, work, inverse))
         settled = residual < settings.tolerance
     better = settled or done == 0 or residual < work.notes[RESIDUAL]

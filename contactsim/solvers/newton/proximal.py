@@ -14,6 +14,9 @@ from contactsim.numerics.lanes import barrier, lane, lanes, total
 from contactsim.numerics.small import ONES, Vec3, diagonal, dot, load, over, store, store_mat, times
 from contactsim.numerics.sparse import multiply
 from contactsim.numerics.vectors import copy, inner_product, mix
+from contactsim.solvers.deformables import (
+    has_deformables,
+)
 from contactsim.solvers.newton.linear import find_step, precondition, smooth_product
 from contactsim.solvers.newton.progress import count_iteration, review
 from contactsim.solvers.newton.residuals import balance, evaluate
@@ -34,7 +37,7 @@ _FLAT = 0.01  # the line search ends where the slope is this share of its first 
 def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
     laws, impulse, count = problem.laws, problem.impulse, problem.used[0]
     kappa, steps, last_violation = _FIRST_STIFFNESS, 0, 1e300
-    soft = len(problem.elements.volume) > 0
+    soft = has_deformables(problem)
     accuracy = _SOFT_ACCURACY if soft else _RIGID_ACCURACY
     ratio = _SOFT_IMBALANCE if soft else _RIGID_IMBALANCE
     copy(impulse, count, work.rows.anchor)

@@ -1,7 +1,5 @@
 """How far an iterate is from solving the problem, measured as velocities."""
 
-from contactsim.fem.elements import add_impulse, begin_step
-from contactsim.fem.stiffness import node_stiffness
 from contactsim.numerics.compiler import Array, compiled, inlined
 from contactsim.numerics.lanes import barrier, lane, lanes, largest
 from contactsim.numerics.small import (
@@ -13,6 +11,11 @@ from contactsim.numerics.small import (
     times,
 )
 from contactsim.numerics.sparse import BlockMatrix, diagonal_of, row_times
+from contactsim.solvers.deformables import (
+    add_impulse,
+    begin_elements,
+    node_stiffness,
+)
 from contactsim.solvers.newton.workspace import Blocks, Rows, Workspace
 from contactsim.solvers.problem import Laws, Problem
 from contactsim.solvers.projections import project
@@ -24,11 +27,9 @@ def find_scales(problem: Problem, work: Workspace) -> None:
     """Fill in D and w, which turn impulses into velocities."""
     mass, inertia = problem.mass, work.blocks.inertia
     for i in range(lane(), len(inertia), lanes()):
-        stiffness = node_stiffness(problem.elements, problem.timestep, i)
+        stiffness = node_stiffness(problem, i)
         store(inertia, i, diagonal_of(mass, i) + ONES * stiffness)
-    for e in range(lane(), len(problem.pressure), lanes()):
-        work.strain.pressure[e] = problem.pressure[e]
-    begin_step(problem.elements, problem.position, work.strain)
+    begin_elements(problem, work.strain)
     for i in range(lane(), problem.used[0], lanes()):
         w = mobility(problem.jacobian, i, inertia)
         store(work.rows.mobility, i, evened(problem.laws, i, w))
@@ -43,7 +44,7 @@ def evaluate(problem: Problem, work: Workspace) -> None:
         store(work.rows.rate, i, row_times(problem.jacobian, i, v) + load(problem.laws.bias, i))
     for i in range(lane(), len(v), lanes()):
         store(smooth, i, row_times(problem.mass, i, v) - load(problem.momentum, i))
-    add_impulse(problem.elements, problem.timestep, v, work.strain, smooth)
+    add_impulse(problem, work.strain, smooth)
 
 
 @compiled

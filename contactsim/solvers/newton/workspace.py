@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactsim.fem.elements import Strain, make_strain
-from contactsim.fem.stiffness import stiffness_pattern
 from contactsim.numerics.compiler import Array, inlined
 from contactsim.numerics.sparse import BlockMatrix, System, graph_of, matrix_on
-from contactsim.solvers.newton.turning import Turning, make_turning
+from contactsim.solvers.deformables import (
+    Strain,
+    make_strain,
+    stiffness_pattern,
+)
+from contactsim.solvers.newton.corotation import Corotation, make_corotation
 from contactsim.solvers.problem import Problem
 from contactsim.solvers.stopping import NOTES
 
@@ -16,8 +19,10 @@ KRYLOV_SIZE = 20
 
 # The entries of `Workspace.notes`, after those that every method has.
 CREDIT = NOTES  # Krylov iterations that the factor may still waste before it is renewed; kept
-OUT_OF_ROOM = NOTES + 1  # if the factor must be planned anew, the entries that it needs
-ORDER_LIFE = NOTES + 2  # solves of crowds for which its order is still taken to be good; kept
+NEEDS_PLAN = NOTES + 1  # if the factor must be planned anew, the entries that it needs
+ORDER_LIFE = (
+    NOTES + 2
+)  # solves of large islands for which its order is still taken to be good; kept
 REST = NOTES + 3  # those that are left to sweeps alone; kept
 
 
@@ -55,22 +60,22 @@ class Workspace(NamedTuple):
     strain: Strain
     base: BlockMatrix  # M and the elements' definite stiffness, when last factored
     weight: Array  # (capacity, 3, 3), the symmetric part of K, likewise
-    turning: Turning
+    corotation: Corotation
     notes: Array
 
 
 def make_workspace(problem: Problem) -> Workspace:
-    n, capacity, elements = len(problem.velocity), len(problem.impulse), problem.elements
-    pattern = graph_of(problem.mass.start, problem.mass.column, n) + stiffness_pattern(elements)
+    n, capacity = len(problem.velocity), len(problem.impulse)
+    pattern = graph_of(problem.mass.start, problem.mass.column, n) + stiffness_pattern(problem)
     bases = np.zeros((KRYLOV_SIZE, n, 3)), np.zeros((KRYLOV_SIZE, n, 3))
     return Workspace(
         blocks=Blocks(*np.zeros((5, n, 3))),
         rows=Rows._make([*np.zeros((5, capacity, 3)), np.zeros((capacity, 3, 3))]),
         krylov=Krylov(*bases, np.zeros((n, 3))),
-        strain=make_strain(len(elements.volume), len(elements.nodes)),
+        strain=make_strain(problem),
         base=matrix_on(pattern.tocsr()),
         weight=np.zeros((capacity, 3, 3)),
-        turning=make_turning(problem),
+        corotation=make_corotation(problem),
         notes=np.zeros(NOTES + 4),
     )
 

@@ -1,0 +1,179 @@
+"""Trees of boxes over a soft surface, which find the features that may meet within a step."""
+
+import math
+
+import numpy as np
+
+from contactsim.collision.contacts import TOUCHING
+from contactsim.collision.shapes import Surfaces
+from contactsim.collision.simplex import nearest_on_triangle
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.lanes import lane, lanes, largest
+from contactsim.numerics.small import (
+    ONES,
+    ZERO,
+    Mat3,
+    Vec3,
+    combine,
+    cross,
+    dot,
+    greatest,
+    least,
+    load,
+    norm,
+    put,
+    times,
+    unit,
+    vec,
+)
+
+_DEPTH = 0.5  # of the element behind a feature: what lies deeper is on the body's far side
+_TANGLED = 0.03  # the share of its triangles whose elements may be flat or inside out
+_OUTWARD = 0.2  # the least cosine between a triangle's normal and the way out from the middle
+
+BOUND = np.dtype(
+    [
+        ("low", float, 3),  # the box that a branch's features stay within during the step
+        ("high", float, 3),
+        ("normal_low", float, 3),  # the box of their outward normals; a leaf's is its normal
+        ("normal_high", float, 3),
+        ("depth", float),  # m: how far behind a leaf's feature a point is still held by it
+    ],
+    align=True,
+)
+
+
+@inlined
+def rows_at(field: Array, feature: Record) -> Mat3:
+    """A field at a feature's three nodes."""
+    nodes = feature.nodes
+    return Mat3(load(field, nodes[0]), load(field, nodes[1]), load(field, nodes[2]))
+
+
+@compiled
+def is_star_shaped(shape: Record, features: Array, position: Array) -> bool:
+    """Whether all its triangles face well away from its middle, so that it cannot touch itself."""
+    middle = (vec(shape.low) + vec(shape.high)) * 0.5
+    inward = 0.0
+    for index in range(shape.end_face - 1 - lane(), shape.first_face, -lanes()):
+        if features[index].count < 3 or inward > 0.0:
+            break
+        a, b, c = rows_at(position, features[index])
+        normal, out = cross(b - a, c - a), a - middle
+        along = dot(normal, out)
+        if along * abs(along) <= _OUTWARD**2 * dot(normal, normal) * dot(out, out):
+            inward = 1.0
+    return largest(inward) == 0.0
+
+
+@inlined
+def is_tangled(body: int, surfaces: Surfaces, bounds: Array) -> bool:
+    """Whether it is so far inside out that it must pass through itself to recover."""
+    first, end, inverted = surfaces.roots[body, 2], surfaces.roots[body, 3], 0
+    for i in range(first, end):
+        inverted += surfaces.branches[i].feature >= 0 and bounds[i].depth < TOUCHING
+    return inverted > _TANGLED * (end - first) / 2
+
+
+@compiled
+def refit(
+    body: int,
+    surfaces: Surfaces,
+    position: Array,
+    velocity: Array,
+    margin: float,
+    timestep: float,
+    bounds: Array,
+) -> None:
+    """Children follow their parents, so going backward finds them ready."""
+    _find_normals(surfaces.roots[body], surfaces, position, bounds)
+    for i in range(surfaces.roots[body, 3] - 1, surfaces.roots[body, 0] - 1, -1):
+        bound, index = bounds[i], surfaces.branches[i].feature
+        if index >= 0:
+            now = rows_at(position, surfaces.features[index])
+            then = now + rows_at(velocity, surfaces.features[index]) * timestep
+            normal = unit(vec(bound.normal_low))
+            low, high = now.x, now.x
+            for k in range(3):
+                low, high = (
+                    least(low, least(now[k], then[k])),
+                    greatest(high, greatest(now[k], then[k])),
+                )
+            behind = normal * -bound.depth
+            put(bound.low, low + least(behind, ZERO) - ONES * margin)
+            put(bound.high, high + greatest(behind, ZERO) + ONES * margin)
+            put(bound.normal_low, normal)
+            put(bound.normal_high, normal)
+        else:
+            left, right = bounds[i + 1], bounds[surfaces.branches[i + 1].skip]
+            put(bound.low, least(vec(left.low), vec(right.low)))
+            put(bound.high, greatest(vec(left.high), vec(right.high)))
+            put(bound.normal_low, least(vec(left.normal_low), vec(right.normal_low)))
+            put(bound.normal_high, greatest(vec(left.normal_high), vec(right.normal_high)))
+
+
+@inlined
+def may_face(normal: Vec3, bound: Record, cosine: float) -> bool:
+    """Whether any of a branch's normals may point against this one, by more than a cosine."""
+    lowest = least(times(normal, vec(bound.normal_low)), times(normal, vec(bound.normal_high)))
+    return dot(lowest, ONES) < -cosine
+
+
+@compiled
+def is_near(
+    point: Vec3,
+    distance: float,
+    own: Record,
+    root: int,
+    surfaces: Surfaces,
+    position: Array,
+    bounds: Array,
+) -> bool:
+    """Whether a point of the feature `own` is within a distance of a tree's other triangles."""
+    i = root
+    while i < surfaces.branches[root].skip:
+        outside = greatest(vec(bounds[i].low) - point, point - vec(bounds[i].high))
+        near, index = max(outside.x, outside.y, outside.z) < distance, surfaces.branches[i].feature
+        if near and index >= 0 and not share_a_node(own, surfaces.features[index]):
+            offsets = rows_at(position, surfaces.features[index]) - Mat3(point, point, point)
+            if norm(combine(offsets, nearest_on_triangle(offsets))) < distance:
+                return True
+        i = i + 1 if near else surfaces.branches[i].skip
+    return False
+
+
+@inlined
+def share_a_node(a: Record, b: Record) -> bool:
+    """`a` is a vertex or an edge."""
+    shared = False
+    for k in range(3):
+        shared |= b.nodes[k] == a.nodes[0] or b.nodes[k] == a.nodes[1]
+    return shared
+
+
+@inlined
+def _find_normals(roots: Array, surfaces: Surfaces, position: Array, bounds: Array) -> None:
+    """An edge or vertex has the sum of its triangles' normals, weighted by their angles there."""
+    for i in range(roots[0], roots[3]):
+        put(bounds[i].normal_low, ZERO)
+        bounds[i].depth = math.inf
+    for i in range(roots[2], roots[3]):
+        if surfaces.branches[i].feature < 0:
+            continue
+        triangle = surfaces.features[surfaces.branches[i].feature]
+        corners = rows_at(position, triangle)
+        area = cross(corners.y - corners.x, corners.z - corners.x)
+        normal = unit(area)
+        depth = _DEPTH * max(dot(corners.x - load(position, triangle.behind), normal), 0.0)
+        put(bounds[i].normal_low, normal)
+        bounds[i].depth = depth
+        for k in range(3):
+            sides = dot(corners[(k + 1) % 3] - corners[k], corners[(k + 2) % 3] - corners[k])
+            _add_side(normal * math.atan2(norm(area), sides), depth, bounds[triangle.leaves[k]])
+            _add_side(normal, depth, bounds[triangle.leaves[3 + k]])
+
+
+@inlined
+def _add_side(normal: Vec3, depth: float, leaf: Record) -> None:
+    put(leaf.normal_low, vec(leaf.normal_low) + normal)
+    leaf.depth = min(leaf.depth, depth)

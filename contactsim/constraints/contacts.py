@@ -1,0 +1,179 @@
+"""Contacts, as rows of the problem: the velocity of A relative to B, along normal and tangents."""
+
+import math
+
+from contactsim.collision.contacts import TOUCHING, ContactList, pair_key
+from contactsim.collision.shapes import SOFT, acceleration_at, velocity_at
+from contactsim.constraints.chains import add_chain
+from contactsim.constraints.rows import Configuration, first_contact_row
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.lanes import lane, lanes, total
+from contactsim.numerics.small import (
+    ZERO,
+    Mat3,
+    Vec3,
+    axes_around,
+    combine,
+    cross,
+    dot,
+    load,
+    mat,
+    norm,
+    put,
+    store,
+    store_mat,
+    vec,
+)
+from contactsim.numerics.sparse import BlockMatrix, row_times
+from contactsim.solvers.problem import CONTACT, Laws, Problem
+
+_PARTING = 0.2  # m/s: the fastest that old overlap is undone, beside what turning makes of it
+_CARRIED = 0.1  # the most relative speed, as a share of the speed, at which two sides move as one
+
+
+@inlined
+def contact_axes(contact: Record) -> Mat3:
+    """Normal, tangent and tangent, as rows."""
+    return axes_around(vec(contact.normal))
+
+
+@inlined
+def add_contact_rows(now: Configuration, curved: bool, problem: Problem) -> None:
+    """They are the last rows. The impulses that the contacts inherited are the first guess."""
+    first, sites = first_contact_row(now.mechanism), problem.sites
+    for i in range(now.found.used[0]):
+        contact, row = now.found.items[i], first + i
+        _add_row(contact, now, curved, problem.timestep, row, problem.jacobian, problem.laws)
+        sites.pair[row], sites.approach[row] = pair_key(contact), contact.approach
+        store(sites.point, row, vec(contact.point))
+        store(sites.normal, row, vec(contact.normal))
+        store(problem.impulse, row, contact_axes(contact) @ vec(contact.impulse))
+    problem.used[0] = first + now.found.used[0]
+
+
+@inlined
+def add_contact_corrections(now: Configuration, step: Problem, laws: Laws) -> float:
+    """What undoes overlap, and keeps loaded contacts shut. Returns this lane's worst, in m."""
+    h, worst = step.timestep, 0.0
+    for i in range(lane(), now.found.used[0], lanes()):
+        contact, row = now.found.items[i], first_contact_row(now.mechanism) + i
+        rate = row_times(step.jacobian, row, step.velocity).x
+        gap = contact.gap + h * (rate + dot(vec(contact.curvature), vec(contact.normal)))
+        a, b = now.shapes[contact.shape_a], now.shapes[contact.shape_b]
+        fastest = _PARTING + _dip_rate(a, h) + _dip_rate(b, h)
+        fresh = min(gap - min(contact.gap, 0.0), 0.0)  # what an unconverged solve is about to add
+        store(laws.bias, row, Vec3(max(gap / h, fresh / h - fastest), 0.0, 0.0))
+        held = a.kind != SOFT and step.impulse[row, 0] > 0.0 and abs(gap) <= 2.0 * TOUCHING
+        store(laws.lower, row, Vec3(-math.inf if held else 0.0, 0.0, 0.0))
+        store(laws.upper, row, Vec3(math.inf, 0.0, 0.0))
+        worst = max(worst, abs(gap) if held else -gap)
+    return worst
+
+
+@compiled
+def contact_sums(contacts: ContactList, shapes: Array, timestep: float, out: Array) -> None:
+    """`out` is (parts, 2, 3): the force on each, and the torque about the world's origin."""
+    if lane() > 0:
+        return
+    for part in range(len(out)):
+        store(out[part], 0, ZERO)
+        store(out[part], 1, ZERO)
+    for i in range(contacts.used[0]):
+        contact = contacts.items[i]
+        force, point = vec(contact.impulse) * (1.0 / timestep), vec(contact.point)
+        _add_force(force, point, out[shapes[contact.shape_a].part])
+        if contact.gap > TOUCHING:
+            point -= vec(contact.normal) * contact.gap
+        _add_force(-force, point, out[shapes[contact.shape_b].part])
+
+
+@inlined
+def _add_force(force: Vec3, point: Vec3, wrench: Array) -> None:
+    store(wrench, 0, load(wrench, 0) + force)
+    store(wrench, 1, load(wrench, 1) + cross(point, force))
+
+
+@inlined
+def _dip_rate(shape: Record, h: float) -> float:
+    """m/s: twice as fast as a shape can sink in, by moving along arcs where the step has lines."""
+    return h * (shape.spin_speed * norm(vec(shape.spin)) + norm(vec(shape.acceleration)))
+
+
+@inlined
+def _add_row(
+    contact: Record,
+    now: Configuration,
+    curved: bool,
+    h: float,
+    row: int,
+    jacobian: BlockMatrix,
+    laws: Laws,
+) -> None:
+    """A contact may close its gap, and no more. Overlap is stated apart, as its error."""
+    mechanism, axes = now.mechanism, now.motion.axes
+    a, b = now.shapes[contact.shape_a], now.shapes[contact.shape_b]
+    basis, point, entry = contact_axes(contact), vec(contact.point), jacobian.start[row]
+    slot_a, slot_b = mechanism.last_slot[a.frame], mechanism.last_slot[b.frame]
+    for k in range(6):
+        if contact.weights[k] != 0.0:
+            jacobian.column[entry] = contact.nodes[k]
+            store_mat(jacobian.value, entry, basis * contact.weights[k])
+            entry += 1
+    first, parents = entry, mechanism.parent_slot
+    entry = add_chain(slot_a, point, basis, False, parents, axes, first, entry, jacobian)
+    gap = contact.gap if contact.gap > TOUCHING else 0.0
+    point -= basis.x * gap
+    entry = add_chain(slot_b, point, basis * -1.0, False, parents, axes, first, entry, jacobian)
+    jacobian.start[row + 1] = entry
+
+    friction = min(a.friction, b.friction)
+    bias = -contact.rebound if contact.rebound > 0.0 else gap / h
+    laws.kind[row], laws.friction[row] = CONTACT, friction if friction < math.inf else 1.0
+    first_body = len(mechanism.last_slot) - len(mechanism.bodies)
+    curvature = _curvature(contact, a, b, first_body, h) if curved else ZERO
+    put(contact.curvature, curvature)
+    store(laws.bias, row, Vec3(bias, 0.0, 0.0) + basis @ vec(contact.curvature))
+    store(laws.compliance, row, ZERO)
+    store(laws.error, row, Vec3(min(contact.gap + TOUCHING, 0.0), 0.0, 0.0))
+
+
+@inlined
+def curvature_work(contacts: ContactList, problem: Problem) -> float:
+    """J: what the solved step's impulses put in because of `_curvature`."""
+    work, first = 0.0, problem.used[0] - contacts.used[0]
+    for i in range(lane(), contacts.used[0], lanes()):
+        curvature = vec(contacts.items[i].curvature)
+        if dot(curvature, curvature) > 0.0:
+            work -= dot(
+                load(problem.impulse, first + i), contact_axes(contacts.items[i]) @ curvature
+            )
+    return total(work)
+
+
+@inlined
+def _curvature(contact: Record, a: Record, b: Record, first_body: int, h: float) -> Vec3:
+    """h/2 times the two sides' relative acceleration at constant joint speeds, if one is carried.
+
+    In a step, links move along arcs, and free bodies and nodes along straight lines. With equal
+    velocities alone, an object would drift through a hand that swings it, by h/2 ∫ v²/r dt. The
+    accelerations are compared at the carried object's centre, not at the contact: so its rolling
+    does not count, and the rows of all fingers ask for the same rigid motion. Objects that are
+    merely hooked together get none: for them it can ask the impossible.
+    """
+    point = vec(contact.point)
+    sliding = norm(vec(contact.travel) * (1.0 / h) - velocity_at(b, point))
+    speed = min(norm(vec(a.velocity)) + a.spin_speed, norm(vec(b.velocity)) + b.spin_speed)
+    if sliding >= _CARRIED * speed or b.kind == SOFT:
+        return ZERO
+    a_is_link, b_is_link = 0 < a.frame < first_body, 0 < b.frame < first_body
+    if not (a_is_link or b_is_link):
+        return ZERO
+    if a.kind == SOFT:
+        return acceleration_at(b, point) * (-0.5 * h)
+    carried = a if not a_is_link or (b_is_link and a.extent <= b.extent) else b
+    centre = vec(carried.position)
+    if carried.frame >= first_body:  # its centre of mass, whichever of its shapes this is
+        offset = combine(mat(carried.offset_rotation), vec(carried.offset_position))
+        centre -= mat(carried.rotation) @ offset
+    turning = cross(vec(a.spin_rate) - vec(b.spin_rate), point - centre)
+    return (acceleration_at(a, centre) - acceleration_at(b, centre) + turning) * (0.5 * h)

@@ -1,0 +1,70 @@
+"""Soft nodes that a rigid frame holds, as rows of the problem: each node's relative velocity."""
+
+import math
+
+from contactsim.collision.shapes import acceleration_at, to_world
+from contactsim.constraints.chains import add_chain
+from contactsim.constraints.rows import RECOVERY, first_pin_row
+from contactsim.dynamics.tables import Mechanism, Motion, State
+from contactsim.numerics.compiler import Array, Record, compiled, inlined
+from contactsim.numerics.small import (
+    ONES,
+    Mat3,
+    Vec3,
+    axes_around,
+    combine,
+    cross,
+    diagonal,
+    load,
+    mat,
+    norm,
+    store,
+    store_mat,
+    vec,
+)
+from contactsim.numerics.sparse import BlockMatrix
+from contactsim.solvers.problem import BOX, Laws
+
+
+@inlined
+def add_pin_rows(
+    mechanism: Mechanism, nodes: Array, motion: Motion, h: float, jacobian: BlockMatrix, laws: Laws
+) -> None:
+    """A node ends the step at its anchor, which moves on a curve: J v + error/h - h/2 a = 0."""
+    parents = mechanism.parent_slot
+    for i in range(len(mechanism.pins)):
+        pin, row = mechanism.pins[i], first_pin_row(mechanism) + i
+        frame, slot = motion.frames[pin.frame], mechanism.last_slot[pin.frame]
+        basis, point = pin_axes(pin, motion.frames), load(nodes, pin.node)
+        own = jacobian.start[row]
+        jacobian.column[own] = pin.node
+        store_mat(jacobian.value, own, basis)
+        jacobian.start[row + 1] = add_chain(
+            slot, point, basis * -1.0, False, parents, motion.axes, own + 1, own + 1, jacobian
+        )
+        across = 0.0 if norm(vec(pin.axis)) > 0.0 else 1.0
+        error = basis @ (point - to_world(frame, vec(pin.anchor))) * (1.0 / h)
+        error = Vec3(error.x, error.y * across, error.z * across)
+        error = error * (RECOVERY / max(norm(error), RECOVERY))
+        bound = Vec3(math.inf, 0.0, 0.0) if across == 0.0 else ONES * math.inf
+        laws.kind[row] = BOX
+        store(laws.bias, row, error - basis @ acceleration_at(frame, point) * (0.5 * h))
+        store(laws.lower, row, -bound)
+        store(laws.upper, row, bound)
+
+
+@inlined
+def pin_wrench(k: int, mechanism: Mechanism, state: State) -> tuple[Vec3, Vec3]:
+    """The last step's force on a pin's holder, in N, and its torque about the origin, in N m."""
+    pin, h = mechanism.pins[k], mechanism.timestep
+    impulse = load(state.joint_impulse, first_pin_row(mechanism) + k)
+    pull = combine(pin_axes(pin, state.before.frames), impulse) * (-1.0 / h)
+    return pull, cross(load(state.nodes, pin.node) - load(state.velocity, pin.node) * h, pull)
+
+
+@compiled
+def pin_axes(pin: Record, frames: Array) -> Mat3:
+    """As rows: the world's, or first the one direction that it holds."""
+    if norm(vec(pin.axis)) == 0.0:
+        return diagonal(ONES)
+    return axes_around(mat(frames[pin.frame].rotation) @ vec(pin.axis))

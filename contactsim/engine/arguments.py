@@ -1,0 +1,48 @@
+"""Checks the worlds that users choose, and the values that they give for them."""
+
+import math
+import sys
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from contactsim.errors import SceneError
+from contactsim.numerics.compiler import Array
+from contactsim.scene.schema import LARGEST_COMMAND
+
+Which = ArrayLike | None
+"""Worlds: an index, several, or a mask. None is all of them."""
+
+ANY = -LARGEST_COMMAND, LARGEST_COMMAND
+FINITE = -sys.float_info.max, sys.float_info.max
+NON_NEGATIVE, POSITIVE = (0.0, LARGEST_COMMAND), (math.ulp(0.0), LARGEST_COMMAND)
+
+
+def chosen(worlds: Which, count: int) -> Array:
+    """Their indices, in the order given."""
+    if worlds is None:
+        return np.arange(count)
+    try:
+        given = np.atleast_1d(worlds)
+        indices = np.arange(count)[given if given.size else []]
+    except (IndexError, ValueError) as error:
+        raise SceneError(f"expected indices or a mask of {count} worlds: {error}") from None
+    if indices.ndim > 1 or len(np.unique(indices)) < len(indices):
+        raise SceneError(f"expected a flat list that names each world once, not {worlds!r:.60}")
+    return indices
+
+
+def spread(
+    what: str, values: ArrayLike, shape: tuple[int, ...], bounds: tuple[float, float] = ANY
+) -> Array:
+    """One value for all the worlds, or one for each."""
+    try:
+        array = np.asarray(values, float)
+    except (OverflowError, TypeError, ValueError):
+        raise SceneError(f"{what}: expected numbers, not {values!r:.60}") from None
+    if array.shape not in (shape, shape[1:]):
+        one = f"the shape {shape[1:]}" if shape[1:] else "one number"
+        raise SceneError(f"{what}: expected the shape {shape}, or {one} for all, not {array.shape}")
+    if (wrong := ~((bounds[0] <= array) & (array <= bounds[1]))).any():
+        raise SceneError(f"{what} cannot be {array[wrong][0]}")
+    return np.broadcast_to(array, shape)

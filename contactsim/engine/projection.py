@@ -1,0 +1,79 @@
+"""Removes overlap and drift by moving positions alone, adding no velocity and no reported force.
+
+It is a second problem over the step's own rows: the least motion, weighted by mass, that undoes
+what the step would leave of overlap, of passed limits and of loose couplings, and keeps loaded
+rigid contacts from drifting apart. It has no friction, drives or elements. A little compliance
+keeps it solvable when something is wedged.
+"""
+
+import numpy as np
+
+from contactsim.collision.contacts import TOUCHING
+from contactsim.constraints.kinds import add_corrections
+from contactsim.constraints.loops import add_closing_rates
+from contactsim.constraints.rows import Configuration
+from contactsim.dynamics.tables import Mechanism
+from contactsim.numerics.compiler import Array, Kernel, inlined
+from contactsim.numerics.lanes import barrier, lane, lanes, largest
+from contactsim.numerics.small import ONES, ZERO, dot, store
+from contactsim.numerics.sparse import diagonal_of
+from contactsim.numerics.vectors import clear
+from contactsim.solvers.deformables import without_elements
+from contactsim.solvers.problem import Problem, make_laws
+from contactsim.solvers.residuals import mobility
+
+_NEGLIGIBLE = TOUCHING / 2  # m or rad: less than this is left alone
+_CLOSED = 1e-7  # m or rad: likewise, for a loop
+_SOFTNESS = 1e-4  # the compliance, as a share of a row's mobility
+
+
+def make_projection(problem: Problem, correction: Array) -> Problem:
+    """The problem that finds `correction`. It shares the mass and the Jacobian with the step's."""
+    return without_elements(problem)._replace(
+        momentum=np.zeros_like(correction),
+        laws=make_laws(len(problem.impulse)),  # all boxes
+        velocity=correction,
+        impulse=np.zeros_like(problem.impulse),
+    )
+
+
+def projection_assembly(now: Configuration, step: Problem, out: Problem) -> bool:
+    """Fill `out` from the solved `step`. Returns whether there is anything to remove."""
+    needed = add_corrections(now, step, out) > _NEGLIGIBLE
+    if needed:
+        _soften(out)
+    return needed
+
+
+def closing_assembly(mechanism: Mechanism, frames: Array, loop_axes: Array, out: Problem) -> bool:
+    """After the substep, refill `out` to close the loops. Returns whether any is open.
+
+    How far a loop opens is known only from the new `frames`. The Jacobian stays the substep's, and
+    all else, which has been undone, must only not get worse.
+    """
+    laws = out.laws
+    for row in range(lane(), out.used[0], lanes()):
+        for k in range(3):
+            laws.bias[row, k] = max(laws.bias[row, k], 0.0) if laws.lower[row, k] == 0.0 else 0.0
+    barrier()
+    worst = add_closing_rates(mechanism, frames, loop_axes, out.timestep, laws)
+    _soften(out)
+    return largest(worst) > _CLOSED
+
+
+ASSEMBLE_PROJECTION = Kernel(projection_assembly)
+ASSEMBLE_CLOSING = Kernel(closing_assembly)
+
+
+@inlined
+def _soften(out: Problem) -> None:
+    inertia = out.velocity  # as scratch
+    for i in range(lane(), len(inertia), lanes()):
+        store(inertia, i, diagonal_of(out.mass, i))
+    barrier()
+    for row in range(lane(), out.used[0], lanes()):
+        w = dot(mobility(out.jacobian, row, inertia), ONES) / 3.0
+        store(out.laws.compliance, row, ONES * (_SOFTNESS * w))
+        store(out.impulse, row, ZERO)
+    barrier()
+    clear(inertia)

@@ -1,0 +1,204 @@
+"""One world: its parameters, its data, and the stages of the step bound to them."""
+
+import copy
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from contactsim.collision import geometry
+from contactsim.collision.contacts import MOST_CONTACTS, TOO_MANY_CONTACTS, make_contact_list
+from contactsim.collision.detect import DETECT
+from contactsim.constraints.rows import Configuration, first_contact_row
+from contactsim.dynamics import recursion
+from contactsim.dynamics.energy import KEEPS_ENERGY, RESTRAIN
+from contactsim.dynamics.kinematics import LOCATE, make_motion
+from contactsim.dynamics.momentum import FIND_TERMS, KEEP_MOMENTUM
+from contactsim.dynamics.tables import Motion, RobotTerms, State
+from contactsim.engine import step
+from contactsim.engine.acceptance import IS_CONSISTENT, IS_FINITE, IS_RESOLVED
+from contactsim.engine.assembly import ASSEMBLE, make_interim, make_problem
+from contactsim.engine.checkpoints import COPY, checkpoint_of, spare_words
+from contactsim.engine.integration import DISPLACE, INTEGRATE
+from contactsim.engine.projection import ASSEMBLE_CLOSING, ASSEMBLE_PROJECTION, make_projection
+from contactsim.engine.readout import PLACEMENT, READ_OUT
+from contactsim.errors import SimulationError
+from contactsim.model.tables import Tables
+from contactsim.numerics.compiler import Array, Call
+from contactsim.numerics.packing import Variable, each_array
+from contactsim.solvers.method import Options
+from contactsim.solvers.methods import METHODS
+from contactsim.solvers.problem import Problem
+from contactsim.solvers.solver import Solver
+from contactsim.solvers.stopping import Settings, default_settings
+
+_PROJECTION_SHARE = 5  # it gets a fifth of a method's iterations; the next step takes up the rest
+
+
+class Solving(NamedTuple):
+    """How a world's steps are solved."""
+
+    method: str
+    options: Options
+    settings: Settings
+
+
+class Data(NamedTuple):
+    """What changes in a step, and can be read after it."""
+
+    state: State
+    terms: RobotTerms
+    motion: Motion
+    placements: Array  # (parts,) of PLACEMENT
+    sums: Array  # (parts, 2, 3): the contact force on each, and its torque about the origin
+    tallies: Array  # as in `Controls`
+    status: Array  # likewise
+
+
+class World:
+    """A deep copy is another world. On a GPU, so many `lanes` can find its contacts at once."""
+
+    def __init__(self, tables: Tables, start: State, solving: Solving, lanes: int = 0) -> None:
+        own = tables.with_parameters(each_array(np.copy, tables.parameters))
+        self.tables = own._replace(geometry=own.geometry.movable(max(lanes, 1)))
+        self.solving, self._lanes, self.clock = solving, lanes, np.zeros(3)
+        self.clock[step.LENGTH] = tables.mechanism.timestep
+        derived = recursion.make_terms(tables.skeleton), make_motion(tables.mechanism)
+        records = np.zeros(2, step.TALLY), np.zeros(1, step.STATUS)
+        read = np.zeros(len(start.loads), PLACEMENT), np.zeros((len(start.loads), 2, 3))
+        self.data = Data(copy.deepcopy(start), *derived, *read, *records)
+        self.data.tallies["converged"] = True
+        self.trouble = copy.deepcopy(start)
+        """The state before the last substep that failed or did not converge."""
+        self._bind()
+
+    @property
+    def capacity(self) -> int:
+        """For contacts."""
+        return len(self.data.state.contacts.items)
+
+    @property
+    def calls(self) -> dict[str, Call]:
+        """The `Stages` that it has, by name."""
+        return self._calls | {"solve": self.solver.call, "project": self.projector.call}
+
+    def lane_arguments(self, addresses: Sequence[int] = ()) -> tuple[step.Stages, step.Controls]:
+        """Those of the step on a GPU, given where each stage's own are packed."""
+        from contactsim.cuda.team import stage_type
+
+        calls = map(self.calls.__getitem__, step.Stages._fields)
+        listed = zip(calls, addresses or itertools.repeat(0), strict=False)
+        stages = (stage_type(call.function, call.kind)(0, address) for call, address in listed)
+        return step.Stages._make(stages), self.controls
+
+    def resize(self, capacity: int) -> None:
+        """Have storage for so many contacts. The solvers start afresh."""
+        self.data = self.data._replace(state=self.data.state.with_capacity(capacity))
+        self.trouble = self.trouble.with_capacity(max(capacity, len(self.trouble.contacts.items)))
+        self._bind()
+
+    def mend(self) -> None:
+        """Make the storage that its last step lacked, or raise that step's `SimulationError`."""
+        status, method = self.data.status[0], METHODS[self.solving.method]
+        outcome, needed, repeats = status[["outcome", "needed", "repeats"]].item()
+        status["repeats"] = 0
+        if outcome == step.NEEDS_FACTOR:
+            self.solver.replan(repeats)
+            self.projector.replan(repeats)
+        elif outcome == step.NEEDS_CAPACITY and needed <= MOST_CONTACTS:
+            self.resize(min(2 * needed, MOST_CONTACTS))
+        else:
+            rows = first_contact_row(self.tables.mechanism) + needed
+            method.check_size(rows * (outcome == step.TOO_DENSE), SimulationError)
+            time = status["steps"] * self.tables.mechanism.timestep
+            reason = "no finite solution" if outcome == step.NOT_FINITE else TOO_MANY_CONTACTS
+            raise SimulationError(f"the step from {time:g} s has {reason}")
+        status["repeats"] = repeats + 1
+
+    def assembled(self, length: float) -> Problem:
+        """On the CPU: the problem of a substep of so many seconds, whose contacts must fit."""
+        self.clock[step.LENGTH] = length
+        for name in ("find_terms", "locate", "detect", "assemble"):
+            self._calls[name]()
+        return self.problem._replace(timestep=length)
+
+    def _bind(self) -> None:
+        """Make all that is sized by the capacity, and bind the stages."""
+        skeleton, mechanism, elements, soft_start, shapes = self.tables
+        state, terms, motion, placements, sums, *_ = self.data
+        h: float = Variable(self.clock, step.LENGTH)  # type: ignore[assignment]
+        found, interim = make_contact_list(self.capacity), make_interim(mechanism, state)
+        problem = make_problem(mechanism, elements, soft_start, state)._replace(timestep=h)
+        projection, options = make_projection(problem, interim.correction), self.solving.options
+        self.problem, (self.solver, self.projector) = problem, self._solvers(problem, projection)
+        now = Configuration(mechanism, state, motion, shapes.shapes, found)
+        alone = now._replace(found=make_contact_list(0))
+        scratch = geometry.make_scratch(shapes, self.capacity, max(self._lanes, 1))
+        recursing = recursion.make_scratch(skeleton)
+        self._calls = self._checkpoints() | {
+            "detect": DETECT.defer(
+                shapes, state.nodes, state.velocity, state.margins, h, scratch, found
+            ),
+            "assemble": ASSEMBLE.defer(now, terms, interim, problem),
+            "is_finite": IS_FINITE.defer(problem),
+            "was_resolved": IS_RESOLVED.defer(alone, terms, h, state.velocity),
+            "is_resolved": IS_RESOLVED.defer(now, terms, h, problem.velocity),
+            "is_consistent": IS_CONSISTENT.defer(
+                now, interim, problem, options.lifts, options.projects
+            ),
+            "assemble_projection": ASSEMBLE_PROJECTION.defer(now, problem, projection),
+            "correction_is_resolved": IS_RESOLVED.defer(alone, terms, h, interim.correction),
+            "integrate": INTEGRATE.defer(now, skeleton.links, terms, interim, problem),
+            "find_terms": FIND_TERMS.defer(skeleton, mechanism, state, recursing, terms),
+            "keep_momentum": KEEP_MOMENTUM.defer(mechanism, h, interim.momenta, terms, state),
+            "keeps_energy": KEEPS_ENERGY.defer(
+                mechanism, skeleton.links, h, interim.budgets, terms, state, interim.bias.system
+            ),
+            "restrain": RESTRAIN.defer(mechanism, skeleton.links, h, interim.budgets, terms, state),
+            "locate": LOCATE.defer(mechanism, state, terms, motion, shapes.shapes),
+            "read_out": READ_OUT.defer(now, soft_start, placements, sums),
+        }
+        if len(mechanism.loops) or self._lanes:  # a GPU has one kernel for all scenes
+            closing = mechanism, motion.frames, interim.loop_axes, projection
+            self._calls["assemble_closing"] = ASSEMBLE_CLOSING.defer(*closing)
+            self._calls["displace"] = DISPLACE.defer(mechanism, h, interim.correction, state)
+        watched = found, state.contacts, state.substep, self.solver.work.notes, self.solver.swept
+        self.controls = step.Controls(self._rules(), *watched, self.clock, *self.data[-2:])
+
+    def _solvers(self, problem: Problem, projection: Problem) -> tuple[Solver, Solver]:
+        name, options, settings = self.solving
+        method, left = METHODS[name], Variable(self.clock, step.BUDGET)
+        make = method.lane_solver if self._lanes else method.cpu_solver
+        brief = default_settings(projection, None, method.max_iterations // _PROJECTION_SHARE)
+        return (
+            make(problem, settings._replace(time_budget=left), options),  # type: ignore[arg-type]
+            make(projection, brief._replace(time_budget=settings.time_budget), options),
+        )
+
+    def _checkpoints(self) -> dict[str, Call]:
+        state, carried = self.data.state, (*self.solver.carried, *self.projector.carried)
+        live = checkpoint_of(state, carried)
+        whole, part, trouble = (
+            checkpoint_of(each, spare_words(carried))
+            for each in (*(each_array(np.zeros_like, state) for _ in range(2)), self.trouble)
+        )
+        return {
+            "save_step": COPY.defer(live, True, whole),
+            "restore_step": COPY.defer(whole, True, live),
+            "save_substep": COPY.defer(live, False, part),
+            "restore_substep": COPY.defer(part, False, live),
+            "save_trouble": COPY.defer(live, False, trouble),
+        }
+
+    def _rules(self) -> step.Rules:
+        (name, options, settings), mechanism = self.solving, self.tables.mechanism
+        return step.Rules(
+            timestep=mechanism.timestep,
+            tolerance=settings.tolerance,
+            time_budget=settings.time_budget,
+            most_contacts=float(METHODS[name].most_constraints - first_contact_row(mechanism)),
+            projects=options.projects,
+            closes_loops=options.projects and len(mechanism.loops) > 0,
+            retries=settings.overtime > 0,
+        )

@@ -1,0 +1,1 @@
+"""What users hold of a batch. Arrays have a first axis over the worlds, and are copies."""

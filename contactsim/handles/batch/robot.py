@@ -1,0 +1,118 @@
+"""A robot in every world."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from contactsim.dynamics.tables import MAX_EFFORT
+from contactsim.engine.arguments import ANY, Which, chosen, spread
+from contactsim.engine.engine import Engine
+from contactsim.errors import Named
+from contactsim.handles.pose import Pose, pose_of, velocities_of
+from contactsim.handles.robot import Robot
+from contactsim.numerics.compiler import Array
+
+Field = Mapping[str, ArrayLike] | ArrayLike | None
+_FIELDS = "position", "velocity", "effort", "max_effort"
+
+
+class BatchRobot:
+    """Readings are (worlds, joints), in the order of `joints`."""
+
+    def __init__(self, engine: Engine, robot_in: Callable[[int], Robot]) -> None:
+        robot = robot_in(0)
+        self._places, self._engine, self._robot_in = robot.places, engine, robot_in
+        self.name, self.links, self.limits = robot.name, robot.links, robot.limits
+        self.joints, self.driven_joints = robot.joints, robot.driven_joints
+        self._rows = Named("driven joint", {j: robot.places.rows[j] for j in self.driven_joints})
+
+    def command(
+        self,
+        position: Field = None,
+        velocity: Field = None,
+        effort: Field = None,
+        max_effort: Field = None,
+        worlds: Which = None,
+    ) -> None:
+        """As `Robot.command`. Each is (worlds, driven joints), or a dictionary of (worlds,)."""
+        fields, indices = (
+            (position, velocity, effort, max_effort),
+            chosen(worlds, self._engine.count),
+        )
+        if not self._robot_in(0).transmission:
+            self.drive(*fields, worlds=indices)
+            return
+        given = self._given(fields, len(indices))
+        for k, index in enumerate(indices.tolist()):
+            listed = ((c, zip(rows, values[k].tolist(), strict=True)) for c, rows, values in given)
+            self._robot_in(index).send(
+                [(row, c, value) for c, pairs in listed for row, value in pairs]
+            )
+
+    def drive(
+        self,
+        position: Field = None,
+        velocity: Field = None,
+        effort: Field = None,
+        max_effort: Field = None,
+        worlds: Which = None,
+    ) -> None:
+        """As `command`, but never late or lost."""
+        indices = chosen(worlds, self._engine.count)
+        given = self._given((position, velocity, effort, max_effort), len(indices))
+        commands = self._engine.worlds.edit("state.commands")
+        own = commands[indices]
+        own[:, [row for column, rows, _ in given if column != MAX_EFFORT for row in rows]] = np.nan
+        for column, rows, values in given:
+            own[:, rows, column] = values
+        commands[indices] = own
+
+    def _given(self, fields: tuple[Field, ...], count: int) -> list[tuple[int, list[int], Array]]:
+        """Columns and rows of `State.commands`, with their values, (worlds, rows)."""
+        return [
+            (c, *each) for c, field in enumerate(fields) for each in self._checked(c, field, count)
+        ]
+
+    def _checked(self, column: int, field: Field, count: int) -> Iterator[tuple[list[int], Array]]:
+        name, bounds = _FIELDS[column], (0.0, math.inf) if column == MAX_EFFORT else ANY
+        if isinstance(field, Mapping):
+            for joint, values in field.items():
+                yield (
+                    [self._rows[joint]],
+                    spread(f"{name} of {joint!r}", values, (count,), bounds)[:, None],
+                )
+        elif field is not None:
+            yield [*self._rows.values()], spread(name, field, (count, len(self._rows)), bounds)
+
+    @property
+    def position(self) -> Array:
+        """rad or m."""
+        return self._flat("state.coordinates")[:, self._places.coordinates]
+
+    @property
+    def velocity(self) -> Array:
+        """rad/s or m/s."""
+        return self._flat("state.velocity")[:, self._places.slots]
+
+    @property
+    def effort(self) -> Array:
+        """N m or N: what each drive applied in the last step."""
+        impulses = self._flat("state.joint_impulse")[:, self._places.drives]
+        return impulses.sum(axis=1) / self._engine.model.scene.timestep
+
+    def link_pose(self, link: str) -> Pose:
+        """(worlds, 3) and (worlds, 4), in world axes."""
+        return pose_of(self._placements(link))
+
+    def link_velocity(self, link: str) -> tuple[Array, Array]:
+        """(worlds, 3) each: the velocity of its origin, in m/s, and its own, in rad/s."""
+        return velocities_of(self._placements(link))
+
+    def _placements(self, link: str) -> Array:
+        index = self._engine.model.part_index[self._places.parts[link].name]
+        return self._engine.worlds.read("placements")[:, index]
+
+    def _flat(self, name: str) -> Array:
+        return self._engine.worlds.read(name).reshape(self._engine.count, -1)

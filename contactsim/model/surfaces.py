@@ -1,0 +1,88 @@
+"""The surfaces of soft bodies, as tables of features and trees over them."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from contactsim.collision.shapes import BRANCH, FEATURE, Surfaces
+from contactsim.numerics.compiler import Array
+from contactsim.scene.meshes.tetrahedra import TetMesh, surface_of
+
+
+def make_surface(mesh: TetMesh) -> Surfaces:
+    """Of one body, numbered from zero, with no node held."""
+    triangles, owners = surface_of(mesh.tetrahedra)
+    vertices, vertex_of = np.unique(triangles.ravel(), return_inverse=True)
+    turns = triangles[:, [[0, 1, 2], [1, 2, 0], [2, 0, 1]]].reshape(-1, 3)
+    edges, edge_of = np.unique(np.sort(turns[:, :2]), axis=0, return_inverse=True)
+    kinds = vertices[:, None], edges, triangles
+    firsts = np.cumsum([0, *map(len, kinds)])
+    edge_of = edge_of.ravel() + firsts[1]
+
+    features = np.zeros(firsts[-1], FEATURE)
+    features["count"] = np.repeat([1, 2, 3], np.diff(firsts))
+    features["nodes"] = np.vstack([vertices[:, None].repeat(3, 1), edges[:, [0, 1, 1]], triangles])
+    links = np.c_[
+        np.r_[vertex_of, vertex_of, edge_of], np.r_[turns[:, 1], turns[:, 2], turns[:, 2]]
+    ]
+    near, neighbours = np.unique(links, axis=0).T
+    ends = np.searchsorted(near, np.arange(len(features) + 1))
+    features["first_neighbour"], features["end_neighbour"] = ends[:-1], ends[1:]
+
+    sides = np.c_[vertex_of.reshape(-1, 3), edge_of.reshape(-1, 3)]
+    rows, roots, centres = list[list[int]](), [0], _centres(mesh.points, features, sides)
+    for first, end in itertools.pairwise(firsts):
+        _grow(np.arange(first, end), centres, rows)
+        roots.append(len(rows))
+    branches = np.array([*map(tuple, rows)], BRANCH)
+    leaf = np.argsort(branches["feature"])[-len(features) :]
+    features["leaves"][firsts[2] :] = leaf[sides]
+    features["behind"][firsts[2] :] = mesh.tetrahedra[owners].sum(axis=1) - triangles.sum(axis=1)
+    return Surfaces(
+        features, neighbours, branches, np.array([roots]), np.full(len(mesh.points), -1)
+    )
+
+
+def join_surfaces(surfaces: Sequence[Surfaces], soft_start: Array, pins: Array) -> Surfaces:
+    """`soft_start` is as in `Problem`, and `pins` as in `Mechanism`."""
+    features, branches = np.zeros(0, FEATURE), np.zeros(0, BRANCH)
+    neighbours, roots = np.zeros(0, int), np.zeros((0, 4), int)
+    for surface, first in zip(surfaces, soft_start, strict=False):
+        own, tree = surface.features.copy(), surface.branches.copy()
+        shifts = dict.fromkeys(("first_neighbour", "end_neighbour"), len(neighbours))
+        for field, shift in (
+            shifts | {"nodes": first, "behind": first, "leaves": len(branches)}
+        ).items():
+            own[field] += shift
+        tree["feature"][tree["feature"] >= 0] += len(features)
+        tree["skip"] += len(branches)
+        roots = np.vstack([roots, surface.roots + len(branches)])
+        features, branches = np.append(features, own), np.append(branches, tree)
+        neighbours = np.append(neighbours, surface.neighbours + first)
+    held = np.full(soft_start[-1], -1)
+    fixed = pins[~pins["axis"].any(axis=1)]
+    held[fixed["node"]] = fixed["frame"]
+    return Surfaces(features, neighbours, branches, roots, held)
+
+
+def _centres(points: Array, features: Array, sides: Array) -> Array:
+    """(features, 6): each one's middle and normal, scaled so that a tree parts opposite faces."""
+    corners = points[features["nodes"]]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    np.add.at(normals, sides, normals[-len(sides) :, None])
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
+    return np.hstack([corners.mean(axis=1) / np.ptp(points, axis=0).max(), normals])
+
+
+def _grow(members: Array, centres: Array, rows: list[list[int]]) -> None:
+    """Append a branch, and then its two halves."""
+    row = [int(members[0]) if len(members) == 1 else -1, 0]
+    rows.append(row)
+    if len(members) > 1:
+        places = centres[members]
+        along = places[:, np.ptp(places, axis=0).argmax()]
+        below = np.count_nonzero(along < (along.min() + along.max()) / 2) or len(members) // 2
+        for half in np.split(members[np.argsort(along, kind="stable")], [below]):
+            _grow(half, centres, rows)
+    row[1] = len(rows)

@@ -1,0 +1,1 @@
+"""The loop against the clock, with what it publishes and records."""

@@ -1,0 +1,70 @@
+"""Hands each state to the process that writes the recording."""
+
+import logging
+import os
+import time
+
+import numpy as np
+
+from contactsim.channels.names import robot_namespace, topic
+from contactsim.errors import SceneError
+from contactsim.numerics.compiler import Array
+from contactsim.runtime.catalogue import Catalogue
+from contactsim.simulation import Simulation
+from contactsim.support.files import user_path
+from contactsim.support.side_process import SideProcess
+
+_BATCH = 0.02  # s of wall time
+_log = logging.getLogger(__name__)
+
+
+def check_unused(folder: str) -> None:
+    if os.path.lexists(os.path.expanduser(folder)):
+        raise SceneError(f"{folder} exists already, and a recording never overwrites anything")
+
+
+class Recorder:
+    """Nothing is dropped: if the writer falls some seconds behind, `record` waits for it."""
+
+    def __init__(self, sim: Simulation, folder: str, namespace: str) -> None:
+        urdfs = {
+            topic(robot_namespace(sim.scene, name), "robot_description"): robot.urdf
+            for name, robot in sim.robots.items()
+        }
+        self._writer = SideProcess("contactsim.runtime.recording.writer")
+        self._writer.ask((user_path(folder), namespace, urdfs))
+        self._catalogue: Catalogue | None = None
+        self._batch: list[tuple[int, Array]] = []
+        self._last, self._due, self._failed = -1, 0.0, False
+
+    def record(self, nanoseconds: int, catalogue: Catalogue) -> None:
+        """A state that has been recorded already is left out. A silent sensor's numbers are NaN."""
+        if catalogue is not self._catalogue:
+            self._flush()
+            self._catalogue, self._channels = (
+                catalogue,
+                [c for c in catalogue.channels if c.tangible],
+            )
+            self._writer.send(
+                ("channels", [(c.topic, c.kind, c.frame, c.joints) for c in self._channels])
+            )
+        if nanoseconds > self._last:
+            rows = [
+                catalogue.read(c) * np.nan if c in catalogue.silent else catalogue.read(c)
+                for c in self._channels
+            ]
+            self._batch.append((nanoseconds, np.concatenate([np.zeros(0), *rows])))
+            self._last = nanoseconds
+        if time.monotonic() > self._due:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def _flush(self) -> None:
+        self._writer.send(("states", self._batch))
+        self._batch, self._due = [], time.monotonic() + _BATCH
+        if not (self._failed or self._writer.alive):
+            self._failed = True
+            _log.error("the recording has stopped")

@@ -1,0 +1,1 @@
+"""Reference scenes, audits and closed forms, which the tests and the benchmarks share."""
