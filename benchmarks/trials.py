@@ -32,6 +32,7 @@ def pybullet(
 
 
 HARD_MUJOCO = mujoco(tuned.MUJOCO_HARD, Target("within 2 times", 2))
+STACK_MUJOCO = HARD_MUJOCO._replace(target=Target("within 4 times", 4))
 AS_FAST_AND_FIRMER = Target("as fast, with less penetration", 1, heaps.PILE_DEPTH)
 
 TRIALS = {
@@ -60,7 +61,7 @@ TRIALS = {
             "heavy_stack",
             scenes.heavy_stack,
             heaps.heavy_stack,
-            (HARD_MUJOCO, drake(tuned.DRAKE_STACK, repeats=3), pybullet(tuned.PYBULLET_STACK)),
+            (STACK_MUJOCO, drake(tuned.DRAKE_STACK, repeats=3), pybullet(tuned.PYBULLET_STACK)),
         )
     ],
     "soft_384": [

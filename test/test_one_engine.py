@@ -1,5 +1,7 @@
 """A `Simulation` is one world of a `Batch`, bit for bit, and each has all that the other has."""
 
+import copy
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -100,3 +102,13 @@ def test_seed_gives_each_world_noise_of_its_own():
     batch.seed(1)
     batch.step(5)
     assert np.ptp(batch.sensors["wrist"].force, axis=0).min() > 0
+
+
+def test_deep_copy_goes_on_alone_with_the_same_bits():
+    sim = Simulation(late_and_noisy())
+    squeeze(sim, 5)
+    twin = copy.deepcopy(sim)
+    squeeze(twin, 5)
+    assert (sim.time, twin.time) == approx((0.05, 0.1))
+    squeeze(sim, 5)
+    np.testing.assert_equal(readings(sim), readings(twin))

@@ -146,10 +146,10 @@ def _clip(
     )
     for side in range(size):
         corner = load(window, side)
-        edge = load(window, (side + 1) % size) - corner
+        edge = load(window, side + 1 if side + 1 < size else 0) - corner
         outward, kept = unit(cross(edge, normal) * turning), 0
         for k in range(count):
-            p, q = load(subject, k), load(subject, (k + 1) % count)
+            p, q = load(subject, k), load(subject, k + 1 if k + 1 < count else 0)
             out_p, out_q = dot(p - corner, outward), dot(q - corner, outward)
             if out_p <= noise and kept < len(subject) - 1:
                 store(patch.spare, kept, p)
@@ -192,7 +192,8 @@ def _roundness(shape: Record) -> float:
 def _add(point: Vec3, gap: float, noise: float, count: int, patch: Patch) -> int:
     """Append a point, unless it repeats one. Returns the new count."""
     for k in range(count):
-        if norm(point - load(patch.points, k)) < 1e3 * noise:
+        apart = point - load(patch.points, k)
+        if dot(apart, apart) < 1e6 * noise * noise:
             patch.gaps[k] = min(patch.gaps[k], gap)
             return count
     store(patch.points, count, point)

@@ -91,19 +91,20 @@ def _find_bias(
 ) -> None:
     """The old and the new velocity lie s apart, the mean of this substep and the last.
 
-    So c acts over s, and so does gravity g, but for what of it is held: a weight must read true.
+    So c acts over s. So does gravity g, unless a constraint acts: a weight must read true.
     Δ is predicted from (M + s c'/2) Δ = Jᵀ p - s (g + c), with the first guess of the impulses p.
     """
     h, first, n, a = problem.timestep, tree.first_dof, tree.dofs, out.system
     apart = 0.5 * (h + last_length(mechanism, state, h))
+    falling = apart
     for i in range(n):
-        dof, slot = first + i, mechanism.slot[first + i]
-        weight = weight_on(dof, tree, terms)
-        reaction = row_times(problem.transpose, slot // 3, problem.impulse)[slot % 3]
-        unheld = min(max(weight - reaction / h, min(weight, 0.0)), max(weight, 0.0))
-        out.weight[dof] = h * weight + (apart - h) * unheld
-        out.coriolis[dof] = apart * (terms.bias[dof] - weight)
-        a[i, n] = reaction - out.weight[dof] - out.coriolis[dof]
+        slot = mechanism.slot[first + i]
+        a[i, n] = row_times(problem.transpose, slot // 3, problem.impulse)[slot % 3]
+        falling = falling if a[i, n] == 0.0 else h
+    for i in range(n):
+        dof, weight = first + i, weight_on(first + i, tree, terms)
+        out.weight[dof], out.coriolis[dof] = falling * weight, apart * (terms.bias[dof] - weight)
+        a[i, n] -= out.weight[dof] + out.coriolis[dof]
         for j in range(n):
             slope = terms.bias_slope[dof, first + j]
             a[i, j] = robot_mass(terms, dof, first + j) + 0.5 * apart * slope

@@ -1,5 +1,6 @@
 """A scene's model and its worlds. `Simulation` and `Batch` are both views of this."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -58,6 +59,13 @@ class Engine:
         with within(loaded.label):
             self.first_model = model = build_model(loaded)
             self._take_up(model, self._ready(model, model.start))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
+        """Worlds hold addresses, so they are made anew. The models never change, and are shared."""
+        twin, present = copy.copy(self), [self.snapshot(index) for index in range(self.count)]
+        twin._take_up(self.model, present[0].state)
+        twin.restore(np.arange(self.count), present)
+        return twin
 
     def add(self, objects: Mapping[str, Any]) -> None:
         """Add `bodies` and `soft_bodies` to every world."""

@@ -54,9 +54,9 @@ class WorldView:
         return self.owner.overrides.link_scales(name, self.indices).item()
 
     @property
-    def revision(self) -> tuple[object, int]:
+    def revision(self) -> int:
         """It differs whenever a link's mass has been set."""
-        return self.owner.overrides, self.owner.overrides.revision
+        return self.owner.overrides.revision
 
     @property
     def model(self) -> Model:

@@ -24,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _unpack = intrinsic(unpacking)
+_PACKED = object()  # under whose id a deep copy keeps the rows that it has packed
 
 PORTABLE: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 """Each function of compiled code, with what picks its body from the argument types."""
@@ -103,9 +104,10 @@ class Call:
         arguments: tuple[Any, ...],
         kind: Any,
         code: Callable[[], Any],
+        words: Array | None = None,
     ) -> None:
         self.function, self.arguments, self.kind, self.code = function, arguments, kind, code
-        self._words = pack(arguments)
+        self._words = pack(arguments) if words is None else words
         self.address = self._words.ctypes.data
 
     @functools.cached_property
@@ -117,4 +119,10 @@ class Call:
         return self.entry(None, self.address)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Call":
-        return Call(self.function, copy.deepcopy(self.arguments, memo), self.kind, self.code)
+        """Stages share most of their arguments, so each is packed once in a copy."""
+        arguments, rows = copy.deepcopy(self.arguments, memo), memo.setdefault(id(_PACKED), {})
+        for argument in arguments:
+            if id(argument) not in rows:
+                rows[id(argument)] = pack(argument)
+        words = np.concatenate([rows[id(argument)] for argument in arguments])
+        return Call(self.function, arguments, self.kind, self.code, words)

@@ -35,7 +35,7 @@ class World(Protocol):
         """Where the frames are now."""
 
     @property
-    def revision(self) -> tuple[object, int]:
+    def revision(self) -> int:
         """It differs whenever a link's mass has been set."""
 
     def link_scale(self, name: str) -> float:
