@@ -22,6 +22,7 @@ def topic(*parts: str) -> str:
 
 
 def robot_namespace(scene: Scene, robot: str) -> str:
+    """The one that the scene gives it, or else its own name."""
     namespace = scene.robots[robot].namespace
     return topic(robot if namespace is None else namespace)
 

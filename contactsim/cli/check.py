@@ -13,6 +13,7 @@ from contactsim.simulation import Simulation
 
 
 def check_scene(scene: str) -> None:
+    """Load a scene, and print what it holds and any warnings."""
     notes = logging.handlers.BufferingHandler(sys.maxsize)
     for package in ("scene", "model"):
         logger = logging.getLogger(f"contactsim.{package}")

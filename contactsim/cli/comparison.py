@@ -30,6 +30,8 @@ _POINTS = 24  # on a curve of convergence, at most
 
 
 class Curve(NamedTuple):
+    """How a solve converges: (points,) each."""
+
     iterations: Array
     seconds: Array
     residual: Array  # m/s
@@ -47,9 +49,11 @@ class Trial:
 
     @property
     def steps(self) -> Array:
+        """(steps,) of STEP."""
         return np.array(self._steps, STEP)
 
     def step(self) -> None:
+        """Take one, and note its figures or why it failed."""
         start = time.perf_counter()
         try:
             self.sim.step()

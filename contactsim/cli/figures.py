@@ -18,6 +18,7 @@ def check_output(path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    """In the format of the path's suffix."""
     check_output(path)
     with replacing(path) as draft:
         try:

@@ -226,6 +226,7 @@ def check(scene: Scene) -> None:
 
 
 def main() -> None:
+    """Run the `contactsim` command."""
     with plain_errors():
         app(split_arguments()[0], prog_name="contactsim")
 

@@ -16,6 +16,7 @@ _MOST_LINES = 12  # in a panel: those that vary most
 
 
 def plot_recording(path: Path, output: Path | None, only: str) -> None:
+    """Draw the series that have `only` in their names."""
     panels = {
         title: [line for line in lines if only in line[0]]
         for title, lines in _panels(read_recording(path)).items()

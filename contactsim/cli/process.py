@@ -16,6 +16,7 @@ def split_arguments() -> tuple[list[str], list[str]]:
 
 
 def require_ros() -> None:
+    """Raise a `SceneError` unless rclpy can be imported."""
     if importlib.util.find_spec("rclpy") is None:
         raise SceneError(
             "this command needs ROS 2: source an installation, or install contactsim with its "

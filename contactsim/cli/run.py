@@ -62,6 +62,7 @@ def run_scene(
 
 
 def check_duration(duration: float | None) -> None:
+    """Raise a `SceneError` unless it is a number of seconds, or None."""
     if duration is not None and not 0 <= duration < math.inf:
         raise SceneError(f"--duration must be a number of seconds, not {duration}")
 

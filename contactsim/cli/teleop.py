@@ -37,6 +37,7 @@ _TURNING = np.repeat([1.0, 5.0], 3)  # rad/s for each m/s of the speed
 
 
 def run_teleop(robot: str | None, speed: float, ros_arguments: list[str]) -> None:
+    """Steer a robot's tool from the keyboard, at `speed` m/s."""
     if not 0 < speed <= 1:
         raise SceneError(f"--speed must be over 0 and at most 1 m/s, not {speed}")
     if not sys.stdin.isatty():

@@ -57,6 +57,7 @@ def _sweep_box(low: Vec3, high: Vec3, margin: float, timestep: float, shape: Rec
 
 @inlined
 def bounds_meet(a: Record, b: Record) -> bool:
+    """Whether two boxes overlap or touch."""
     first, second = vec(a.low) - vec(b.high), vec(b.low) - vec(a.high)
     return max(first.x, first.y, first.z, second.x, second.y, second.z) <= 0.0
 

@@ -17,6 +17,8 @@ _FAR = 1e6  # m: where the ground's bounds are taken to end, to find their middl
 
 
 class Tree(NamedTuple):
+    """A bounding volume hierarchy over all the shapes."""
+
     order: Array  # (shapes,); it is kept, so that the next step has little to move
     middle: Array  # (shapes, 3), m, of each one's bounds
     runs: Array  # (nodes, 2)
@@ -26,6 +28,7 @@ class Tree(NamedTuple):
 
 
 def make_tree(shapes: int) -> Tree:
+    """Empty, for so many shapes."""
     nodes = 2 << (max(shapes - 1, 0) // _LEAF_SIZE).bit_length()
     runs = np.tile([0, shapes], (nodes, 1))
     for k in range(1, nodes // 2):
@@ -37,6 +40,7 @@ def make_tree(shapes: int) -> Tree:
 
 @compiled
 def build_tree(shapes: Array, tree: Tree) -> None:
+    """Sort the shapes into it, by their present bounds."""
     far, leaves = ONES * _FAR, len(tree.runs) // 2
     for i in range(len(shapes)):
         ends = greatest(vec(shapes[i].low), -far) + least(vec(shapes[i].high), far)

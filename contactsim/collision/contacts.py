@@ -62,11 +62,13 @@ class Pair(NamedTuple):
 
 
 def make_contact_list(capacity: int) -> ContactList:
+    """Empty."""
     return ContactList(np.zeros(capacity, CONTACT_POINT), np.zeros(1, int))
 
 
 @inlined
 def may_close(pair: Pair, gap: float, normal: Vec3, relative_velocity: Vec3) -> bool:
+    """Whether a gap, in m, could close within the substep."""
     return gap + pair.timestep * min(dot(relative_velocity, normal), 0.0) < pair.margin
 
 
@@ -127,4 +129,5 @@ def _nearest(old: Record, contacts: Array, first: int, end: int) -> int:
 
 @inlined
 def pair_key(contact: Record) -> int:
+    """A number that orders contacts by their pair of shapes."""
     return (contact.shape_a << 32) + contact.shape_b

@@ -25,12 +25,15 @@ class Difference(NamedTuple):
 
 
 class Separation(NamedTuple):
+    """How far apart two cores are, along which normal, and where."""
+
     distance: float  # m, between the cores; negative if they overlap
     normal: Vec3  # from B toward A
     point: Vec3  # on A's core
 
 
 def make_difference() -> Difference:
+    """Scratch for GJK and EPA."""
     faces = 4 * MOST_POINTS
     points, on_a = np.zeros((2, MOST_POINTS, 3))
     horizon = np.zeros((3 * faces, 2), int)
@@ -53,6 +56,7 @@ def add_point(
 
 @inlined
 def triangle(points: Array, i: int, j: int, k: int) -> Mat3:
+    """Three of the points, as rows."""
     return Mat3(load(points, i), load(points, j), load(points, k))
 
 

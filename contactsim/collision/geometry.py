@@ -25,6 +25,8 @@ PROBE = np.dtype(
 
 
 class Geometry(NamedTuple):
+    """The collision shapes, and which of them may collide."""
+
     shapes: Array  # of SHAPE: soft bodies, then rigid shapes, then the ground
     pieces: Array  # of SHAPE: those of the compounds
     group: Array  # (parts,): 0 for all plain objects; the rest have one each, counted from 1
@@ -49,6 +51,8 @@ class Workspace(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """What collision detection works in."""
+
     tree: Tree
     workspaces: Workspace  # with a first axis more
     probes: Array  # (nodes,) of PROBE: each soft node against the rigid shape at hand
@@ -74,6 +78,7 @@ def make_scratch(geometry: Geometry, contacts: int, workspaces: int = 1) -> Scra
 
 @inlined
 def workspace_of(scratch: Scratch, k: int) -> Workspace:
+    """That of lane k."""
     (points, on_a, faces, normals, horizon), patch, feature, found = scratch.workspaces
     return Workspace(
         Difference(points[k], on_a[k], faces[k], normals[k], horizon[k]),

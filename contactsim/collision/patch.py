@@ -36,6 +36,7 @@ class Patch(NamedTuple):
 
 
 def make_patch() -> Patch:
+    """Scratch for one contact patch."""
     points, outline_a, outline_b, spare = np.zeros((4, 4 * FACE_SIZE, 3))
     return Patch(points, np.zeros(len(points)), outline_a, outline_b, spare)
 

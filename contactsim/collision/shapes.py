@@ -119,6 +119,7 @@ def support(shape: Record, vertices: Array, direction: Vec3) -> Vec3:
 
 @inlined
 def to_world(shape: Record, local: Vec3) -> Vec3:
+    """m: a point of a shape or frame, given in its own axes."""
     return vec(shape.position) + mat(shape.rotation) @ local
 
 

@@ -13,6 +13,7 @@ def nearest_on_segment(a: Vec3, b: Vec3) -> float:
 
 @compiled
 def nearest_on_triangle(corners: Mat3) -> Vec3:
+    """The barycentric weights of its point that is nearest to the origin."""
     a, b, c = corners
     normal = cross(b - a, c - a)
     areas = Vec3(

@@ -52,6 +52,7 @@ def collide_soft_pair(
     scratch: Scratch,
     out: ContactList,
 ) -> None:
+    """Append the contacts between two soft bodies, or of one with itself."""
     surfaces, bounds = geometry.surfaces, scratch.bounds
     if pair.a == pair.b and is_star_shaped(geometry.shapes[pair.a], surfaces.features, position):
         return

@@ -18,6 +18,7 @@ class ArmKinematics:
         self._coordinates = {model.names[joint]: model.idx_qs[joint] for joint in chain}
 
     def tool_pose(self, positions: Mapping[str, float]) -> pin.SE3:
+        """Where the tool is, at these positions of the joints."""
         pin.framesForwardKinematics(self._model, self._data, self._configuration(positions))
         return self._data.oMf[self._tool].copy()
 

@@ -35,6 +35,7 @@ class Controllers:
 
     @property
     def time(self) -> float:
+        """s, by the loop's clock."""
         return self.steps * self._timestep
 
     def command(self, position: ByJoint, velocity: ByJoint, effort: ByJoint) -> None:
@@ -47,6 +48,7 @@ class Controllers:
         self._commanded |= joints
 
     def follow(self, motion: Motion) -> None:
+        """Begin a trajectory, which takes its joints from other controllers."""
         trajectory = motion.trajectory
         self.robot.check(dict.fromkeys(trajectory.joints, 0.0))
         self._claim(set(trajectory.joints), follower=False)
@@ -92,6 +94,7 @@ class Controllers:
         return self.gripper.joint
 
     def update(self) -> None:
+        """Give the drives their commands for the coming step."""
         self.follower.update(self.time, self._timestep)
         if self.servo:
             self.servo.update(self.time, self._timestep)

@@ -15,6 +15,8 @@ _UNLIMITED_EFFORT = 10.0  # N or N m, by default, for a gripper with no limit
 
 
 class Gripper(NamedTuple):
+    """The joint that opens and closes a hand, with its two positions."""
+
     robot: str
     joint: str
     open: float

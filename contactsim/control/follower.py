@@ -17,6 +17,8 @@ Limits = Mapping[str, tuple[float, float]]  # by joint: position and velocity; 0
 
 @dataclass(kw_only=True)
 class Motion(Goal):
+    """A trajectory to follow, with its tolerances."""
+
     trajectory: Trajectory
     path_tolerance: Limits = field(default_factory=dict)
     goal_tolerance: Limits = field(default_factory=dict)
@@ -33,11 +35,13 @@ class Follower:
         self._next: Motion | None = None
 
     def follow(self, motion: Motion) -> None:
+        """Take it up next, in place of any other."""
         for old in filter(None, (self._present, self._next)):
             old.end(Status.STOPPED, "another trajectory took its place")
         self._next = motion
 
     def moves(self, joints: set[str]) -> bool:
+        """Whether a trajectory has any of these joints."""
         return any(
             m and not joints.isdisjoint(m.trajectory.joints) for m in (self._present, self._next)
         )

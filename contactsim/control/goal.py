@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 
 class Status(enum.Enum):
+    """How a goal stands."""
+
     ACTIVE = enum.auto()
     REACHED = enum.auto()
     STALLED = enum.auto()  # a gripper, on an object
@@ -15,6 +17,8 @@ class Status(enum.Enum):
 
 @dataclass
 class Goal:
+    """Something that a controller was asked to do, and how it ended."""
+
     status: Status = Status.ACTIVE
     reason: str = ""
     cancelled: bool = False

@@ -21,6 +21,7 @@ class Grip(Goal):
     _seen: Mapping[str, float] | None = None
 
     def update(self, time: float) -> None:
+        """End it if the joint has arrived or has stalled, by this time in s."""
         position = self.robot.position
         if self._is_within(position, self.targets, _NEAR):
             self.end(Status.REACHED)

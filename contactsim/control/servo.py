@@ -51,6 +51,7 @@ class Servo:
 
     @property
     def active(self) -> bool:
+        """Whether it is commanding the joints."""
         return self._targets is not None
 
     def stop(self) -> None:
@@ -60,6 +61,7 @@ class Servo:
         self._targets, self._twist = None, np.zeros(6)
 
     def update(self, time: float, timestep: float) -> None:
+        """Move the joints' targets on by one step."""
         if self._targets is None:
             return
         wanted = self._wanted * (time < self._until - 1e-9)

@@ -41,6 +41,8 @@ class Readings:
 
 
 class Command(NamedTuple):
+    """What the task asks of the arm in one step."""
+
     stage: str
     position: dict[str, float]
     effort: dict[str, float]
@@ -48,12 +50,15 @@ class Command(NamedTuple):
 
 @dataclass
 class Outcome:
+    """What the task measured."""
+
     wrist_weight: float = np.nan  # N
     scale_weight: float = np.nan  # N
     grip_force: float = np.nan  # N, of one finger
     slip: float = np.nan  # m, of the tomato in the hand, from lifted to carried
 
     def failures(self, true_weight: float) -> list[str]:
+        """In words: each bound that it missed, given the true weight in N."""
         found = [
             f"the {name} is off by more than {MOST_WEIGHT_ERROR:.0%}"
             for name, weight in (("wrist sensor", self.wrist_weight), ("scale", self.scale_weight))

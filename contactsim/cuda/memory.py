@@ -26,6 +26,7 @@ class Mirror:
         self.upload()
 
     def address_of(self, array: Array) -> int:
+        """Where one of the host's arrays is, on the device."""
         owner = _owner(array)
         if self._beside and id(owner) not in self._spans:
             return self._beside.address_of(array)
@@ -43,6 +44,7 @@ class Mirror:
             self._device[self._spans[id(owner)]].set(_bytes(owner))
 
     def download(self, arrays: Iterable[Array] | None = None) -> None:
+        """By default all of them."""
         for owner in _filled(self._owners if arrays is None else arrays):
             self._device[self._spans[id(owner)]].get(out=_bytes(owner))
 

@@ -33,9 +33,11 @@ class CudaSolves:
         self._launcher = Launcher(method.kernel.function, calls[0], size, len(calls))
 
     def upload(self) -> None:
+        """Copy the problems to the device."""
         self._changing.upload()
 
     def launch(self) -> None:
+        """Start the solves, and return at once."""
         self._launcher.launch(self._addresses)
 
     def wait(self) -> None:
@@ -43,6 +45,7 @@ class CudaSolves:
         cupy.cuda.get_current_stream().synchronize()
 
     def download(self) -> list[Report]:
+        """Copy the answers into the problems, and say how each went."""
         answers = tuple((one.velocity, one.impulse) for one in self._problems)
         self._changing.download([*arrays_of(answers), *self.notes])
         return [read_report(notes, self._settings) for notes in self.notes]

@@ -32,14 +32,17 @@ def _never_inline(typing_context: Any) -> Any:
 
 
 def lane() -> int:
+    """This thread's index in its team."""
     return cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
 
 
 def lanes() -> int:
+    """How many threads the team has."""
     return cuda.gridDim.x * cuda.blockDim.x
 
 
 def barrier() -> None:
+    """Wait for the whole team."""
     if cuda.gridDim.x > 1:
         _wait_for_grid()
     else:
@@ -47,10 +50,12 @@ def barrier() -> None:
 
 
 def total(value: float) -> float:
+    """The sum over the team."""
     return _reduce(value, False)
 
 
 def largest(value: float) -> float:
+    """The maximum over the team."""
     return _reduce(value, True)
 
 

@@ -26,6 +26,7 @@ from contactsim.numerics.vectors import total_vector
 
 
 def make_motion(mechanism: Mechanism) -> Motion:
+    """All zero, until it is located."""
     frames = np.zeros(len(mechanism.last_slot), FRAME)
     return Motion(frames, np.zeros((len(mechanism.parent_slot), 2, 3)))
 

@@ -87,20 +87,26 @@ _CARRIED = np.dtype(
 
 
 class Skeleton(NamedTuple):
+    """The robots' tree of joints, with each link's mass."""
+
     links: Array  # of LINK: Pinocchio's joints, from the world at 0
     dofs: Array  # of DOF
 
 
 class Scratch(NamedTuple):
+    """What the recursion works in."""
+
     links: Array  # of _CARRIED
     rates: Array  # (dofs, 2, 3), A
 
 
 def make_scratch(skeleton: Skeleton) -> Scratch:
+    """All zero."""
     return Scratch(np.zeros(len(skeleton.links), _CARRIED), np.zeros((len(skeleton.dofs), 2, 3)))
 
 
 def make_terms(skeleton: Skeleton) -> RobotTerms:
+    """All zero, but for the placements' rotations."""
     n, placements = len(skeleton.dofs), np.tile(np.eye(4, 3), (len(skeleton.links), 1, 1))
     shapes = (n, 6), (n, n), n, (n, n)
     return RobotTerms(np.zeros(n), placements, *(np.zeros(shape) for shape in shapes))

@@ -42,9 +42,11 @@ def momentum_of(dof: int, tree: Record, terms: RobotTerms) -> float:
 
 @inlined
 def robot_mass(terms: RobotTerms, i: int, j: int) -> float:
+    """An entry of M, on either side of its diagonal."""
     return terms.mass[max(i, j), min(i, j)]
 
 
 @inlined
 def of_dof(blocks: Array, mechanism: Mechanism, dof: int) -> float:
+    """A dof's entry of an (n, 3) array."""
     return blocks[mechanism.slot[dof] // 3, mechanism.slot[dof] % 3]

@@ -42,6 +42,7 @@ __all__ = [
 
 @compiled
 def begin_step(elements: Elements, position: Array, strain: Strain) -> None:
+    """Set F and the hourglass amplitudes from the (n, 3) positions at the step's start."""
     for e in range(lane(), len(elements.volume), lanes()):
         store_mat(strain.initial, e, _field_gradient(elements, e, position))
         begin_hourglass(elements, e, position, strain)

@@ -30,6 +30,7 @@ _HARDENING = 8.0  # H
 
 @inlined
 def begin_hourglass(elements: Elements, e: int, position: Array, strain: Strain) -> None:
+    """Set an element's amplitudes at the start of the step."""
     for m in range(elements.modes.start[e], elements.modes.start[e + 1]):
         store(strain.hourglass.initial, m, _amplitude(elements, e, m, position))
 

@@ -13,12 +13,16 @@ from contactsim.numerics.compiler import Array
 
 
 class Modes(NamedTuple):
+    """The hourglass modes of all the elements."""
+
     start: Array  # (e + 1,): element i has the modes from start[i] up to start[i + 1]
     first: Array  # (m,), where each mode's weights begin
     weights: Array  # 1/m, one for each corner of its element: a = Σ weight x
 
 
 class Elements(NamedTuple):
+    """The e elements of all the soft bodies, with their c corners."""
+
     start: Array  # (e + 1,): element i has the corners from start[i] up to start[i + 1]
     nodes: Array  # (c,), of each corner
     gradient: Array  # (c, 3), 1/m: F = Σ x ⊗ gradient

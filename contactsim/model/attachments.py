@@ -20,6 +20,8 @@ _ON_PART, _IN_ZONE = 0.05, 1e-4  # the margins, as shares of a cell
 
 
 class Attachment(NamedTuple):
+    """Nodes of a soft body, and where a part holds them."""
+
     holder: str
     nodes: Array  # (k,), the body's own numbers
     anchors: Array  # (k, 3), in the holder's axes

@@ -29,6 +29,7 @@ from contactsim.support import limits
 
 
 def build_model(loaded: LoadedScene) -> Model:
+    """Read a scene's files, and compile it to arrays."""
     scene = loaded.scene
     robots = build_robots(scene, loaded.folder)
     joints = joint_table(robots)

@@ -10,6 +10,7 @@ from contactsim.scene.shapes.kinds import SHAPES
 
 
 def cores_of(solid: Solid) -> list[Core] | Drum:
+    """The convex pieces that a solid collides as."""
     if solid.path is None:
         return SHAPES[solid.kind].cores(solid.size)
     return _mesh_cores(solid.path, solid.size, solid.most_pieces, solid.path.stat().st_mtime_ns)

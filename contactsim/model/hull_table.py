@@ -22,5 +22,6 @@ class HullTable:
         return first_vertex, self._vertices, first_face, self._faces
 
     def finish(self) -> Hulls:
+        """All that were added, as compiled code takes them."""
         vertices, normals, sizes, loops = map(np.concatenate, zip(*self._polytopes, strict=True))
         return Hulls(vertices, normals, np.concatenate([[0], np.cumsum(sizes)]), loops)

@@ -27,6 +27,7 @@ def joint_table(robots: Robots) -> Array:
 
 
 def tree_table(robots: Robots) -> Array:
+    """(trees,) of TREE."""
     return np.array(robots.trees, TREE)
 
 

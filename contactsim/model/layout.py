@@ -33,6 +33,7 @@ _CONTACTS_A_BODY, _FEATURES_A_CONTACT = 5, 16  # and more, for free bodies and s
 
 
 def robot_blocks(robots: Robots) -> int:
+    """How many blocks of three velocities the robots take, with their padding."""
     return int(((tree_table(robots)["dofs"] + 2) // 3).sum())
 
 

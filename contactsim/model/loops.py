@@ -22,11 +22,14 @@ Locator = Callable[[Array], Mapping[str, pin.SE3]]  # coordinates to the parts' 
 
 
 class Loop(NamedTuple):
+    """Two parts that are joined at a point, or welded."""
+
     parts: tuple[str, str]
     anchors: tuple[pin.SE3, pin.SE3]  # each in its part's axes
     weld: bool
 
     def error(self, poses: Mapping[str, pin.SE3]) -> Array:
+        """(6,), m and rad: how far it is open, with its parts at these poses."""
         a, b = (poses[part] * anchor for part, anchor in zip(self.parts, self.anchors, strict=True))
         return np.r_[a.translation - b.translation, self.weld * pin.log3(a.rotation.T @ b.rotation)]
 
@@ -111,6 +114,7 @@ def _closed(
 
 
 def loop_table(loops: Mapping[str, Loop], parts: Mapping[str, Part]) -> Array:
+    """(loops,) of LOOP."""
     table = np.zeros(len(loops), LOOP)
     for row, loop in zip(table, loops.values(), strict=True):
         row["weld"] = loop.weld

@@ -9,6 +9,8 @@ from contactsim.scene.description import Solid, placement
 
 @dataclass(frozen=True)
 class Part:
+    """One of them, and where it is on its frame."""
+
     name: str  # a link's is "robot/link"
     frame: int = 0  # the rigid frame that carries it; 0 is the world's
     offset: pin.SE3 = field(default_factory=placement)  # of its origin, in that frame

@@ -9,6 +9,7 @@ from contactsim.scene.urdf.read import read_robot
 
 
 def describe_robot(name: str, robot: schema.Robot, folder: Path) -> Description:
+    """Read its URDF, and check the scene's keys against that."""
     with within(f"robots.{name}.urdf"):
         description = read_robot(robot, folder)
     moving = Named("joint", {k: j for k, j in description.joints.items() if j.kind != "fixed"})

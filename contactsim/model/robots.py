@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class MovingJoint:
+    """A joint, as its URDF and the scene state it."""
+
     frame: int
     urdf: Joint
     scene: schema.Joint
@@ -34,6 +36,7 @@ class MovingJoint:
 
     @property
     def driven(self) -> bool:
+        """Whether it has a drive: it is neither passive nor a mimic joint."""
         return not (self.scene.passive or self.urdf.mimic)
 
 
@@ -55,6 +58,7 @@ class Robots:
 
 
 def build_robots(scene: schema.Scene, folder: Path) -> Robots:
+    """All of a scene's, in one Pinocchio model."""
     robots = Robots({})
     for name, robot in scene.robots.items():
         robots.descriptions[name] = describe_robot(name, robot, folder)

@@ -10,6 +10,7 @@ BULK_FIELDS = [name for name, *_ in BULK]
 
 
 def make_skeleton(model: pin.Model) -> Skeleton:
+    """Its joints, from the world at 0, and its dofs."""
     links, dofs = np.zeros(model.njoints, LINK), np.zeros(model.nv, DOF)
     dofs["parent"], dofs["armature"] = np.arange(model.nv) - 1, model.armature
     data, neutral = model.createData(), pin.neutral(model)

@@ -42,6 +42,8 @@ MATERIAL = np.dtype(
 
 
 class SoftBody(NamedTuple):
+    """One of n nodes, t tetrahedra and e elements."""
+
     part: Part
     mesh: TetMesh  # at rest, in its own axes
     node_mass: Array  # (n,), a quarter of each of its tetrahedra's
@@ -57,16 +59,19 @@ class SoftBody(NamedTuple):
 
     @property
     def blocks(self) -> slice:
+        """Its nodes, among the model's blocks."""
         return slice(self.first, self.first + len(self.node_mass))
 
     @property
     def elements(self) -> slice:
+        """Its own, among the model's."""
         return slice(self.first_element, self.first_element + len(self.materials))
 
 
 def build_soft_body(
     name: str, body: schema.SoftBody, folder: Path, places: Places = _WORLD_ALONE
 ) -> SoftBody:
+    """Mesh it, place it, and attach it to any of the `places`."""
     mesh = _mesh(body, folder)
     with within("mount"):
         pose = places[body.mount or "world"][1] * placement(body.position, body.rpy)
@@ -140,6 +145,7 @@ def _material(body: schema.SoftBody, region: schema.Region | None) -> tuple[obje
 
 
 def join_elements(bodies: Sequence[SoftBody], blocks: int) -> Elements:
+    """Those of all the bodies, in a model of so many blocks."""
     rest = np.zeros((blocks, 3))
     nodes, listed, clusters = [np.zeros((0, 4), int)], [np.zeros(0, MATERIAL)], [np.zeros(0, int)]
     for body in bodies:

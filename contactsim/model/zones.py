@@ -28,6 +28,7 @@ def on_part(part: Part, points: Array, margin: float) -> Array:
 
 
 def seen_from(pose: pin.SE3, points: Array) -> Array:
+    """(n, 3), m: points of the world, in the axes of a pose."""
     return (points - pose.translation) @ pose.rotation
 
 

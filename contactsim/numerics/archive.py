@@ -7,6 +7,7 @@ import numpy as np
 
 
 def flatten(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each leaf, with its dotted name."""
     for name, value in group._asdict().items():
         if hasattr(value, "_fields"):
             yield from flatten(value, f"{prefix}{name}.")

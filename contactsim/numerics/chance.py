@@ -21,6 +21,7 @@ def remember_source(source: np.random.Generator) -> Memory:
 
 
 def recall_source(source: np.random.Generator, memory: Memory) -> None:
+    """Go back to what `remember_source` returned."""
     words = take(memory, "random", (2, 2), np.uint64).tolist()
     state, increment = (high * _WORD + low for high, low in words)
     generator = source.bit_generator

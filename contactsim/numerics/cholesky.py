@@ -51,6 +51,8 @@ class Tree(NamedTuple):
 
 
 class Cholesky(NamedTuple):
+    """A factor of n blocks, and the scratch that it is made in."""
+
     order: Array  # (n,), the block eliminated k-th
     rank: Array  # (n,), the inverse of `order`
     columns: BlockMatrix  # Lᵀ above the diagonal, with spare blocks at the end

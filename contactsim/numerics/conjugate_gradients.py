@@ -29,6 +29,8 @@ _MAX_ITERATIONS = 1000
 
 
 class ConjugateGradients(NamedTuple):
+    """A preconditioner, and the vectors of the iteration."""
+
     dense: Array  # (3 m, 3 m): the leading part is L D Lᵀ; L⁻¹ below the diagonal, D on it
     halfway: Array  # (3 m,), scratch
     root: Array  # (n, 3, 3), L⁻¹ of each later diagonal block
@@ -74,6 +76,7 @@ class ConjugateGradients(NamedTuple):
 
 
 def plan_conjugate_gradients(system: System, leading: int) -> ConjugateGradients:
+    """Storage for a system whose `leading` blocks are inverted together."""
     n, m = len(system.base.start) - 1, 3 * leading
     shapes = (m, m), (m,), (n, 3, 3), (n, 3), (n, 3), (n, 3), (len(system.weight), 3)
     return ConjugateGradients(*(np.zeros(shape) for shape in shapes))

@@ -9,7 +9,7 @@ Inverse = Cholesky | ConjugateGradients
 
 
 def factor(inverse: Inverse, system: System) -> float:
-    """Prepare to solve with S. Returns the cost, counted in solves; negative if out of room."""
+    """Prepare to solve with S. Returns the cost, counted in solves; negative if too small."""
     return inverse.factor(system)
 
 

@@ -14,6 +14,7 @@ ANY = -1  # as a length
 
 
 def prefixed(prefix: str, memory: Mapping[str, Any]) -> Memory:
+    """With a prefix and a dot before each name."""
     return {f"{prefix}.{name}": np.asarray(array) for name, array in memory.items()}
 
 

@@ -69,6 +69,7 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def filled(number: float) -> Quad:
+    """Four of the same number."""
     return np.full(4, number)
 
 
@@ -81,6 +82,7 @@ def _fill(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def less_product(start: Quad, a: Quad, b: Quad) -> Quad:
+    """start - a b, number by number."""
     return start - a * b
 
 
@@ -91,6 +93,7 @@ def _fuse(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def number_of(quad: Quad, k: int) -> float:
+    """The k-th of its four."""
     return quad[k]
 
 
@@ -101,11 +104,13 @@ def _extract(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @inlined
 def first_three(quad: Quad) -> Vec3:
+    """Without its padding."""
     return Vec3(number_of(quad, 0), number_of(quad, 1), number_of(quad, 2))
 
 
 @inlined
 def sum_of_three(quad: Quad) -> float:
+    """Of its numbers, without the padding."""
     x, y, z = first_three(quad)
     return x + y + z
 
@@ -122,6 +127,7 @@ def load_block(value: Array, entry: int) -> Rows:
 
 @inlined
 def less_rows(start: Quad, weights: Vec3, rows: Rows) -> Quad:
+    """start - Σ weight x row."""
     start = less_product(start, rows[0], filled(weights.x))
     start = less_product(start, rows[1], filled(weights.y))
     return less_product(start, rows[2], filled(weights.z))

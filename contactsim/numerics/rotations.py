@@ -22,6 +22,7 @@ from contactsim.numerics.small import (
 
 @compiled
 def rotation_matrix(quaternion: Array) -> Mat3:
+    """Of a unit quaternion."""
     axis = skew(vec(quaternion))
     return diagonal(ONES) + (axis * quaternion[3] + axis @ axis) * 2.0
 

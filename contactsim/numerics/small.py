@@ -14,6 +14,8 @@ from contactsim.numerics.compiler import Array, implement, inlined
 
 
 class Vec3(NamedTuple):
+    """Three numbers, which compiled code keeps in registers."""
+
     x: float
     y: float
     z: float
@@ -80,11 +82,13 @@ ONES = Vec3(1.0, 1.0, 1.0)
 
 @inlined
 def dot(a: Vec3, b: Vec3) -> float:
+    """a · b."""
     return a.x * b.x + a.y * b.y + a.z * b.z
 
 
 @inlined
 def cross(a: Vec3, b: Vec3) -> Vec3:
+    """a x b."""
     return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
@@ -114,6 +118,7 @@ def greatest(a: Vec3, b: Vec3) -> Vec3:
 
 @inlined
 def norm(a: Vec3) -> float:
+    """|a|."""
     return math.sqrt(dot(a, a))
 
 
@@ -144,16 +149,19 @@ def combine(m: Mat3, v: Vec3) -> Vec3:
 
 @inlined
 def transpose(m: Mat3) -> Mat3:
+    """mᵀ."""
     return Mat3(Vec3(m.x.x, m.y.x, m.z.x), Vec3(m.x.y, m.y.y, m.z.y), Vec3(m.x.z, m.y.z, m.z.z))
 
 
 @inlined
 def diagonal(d: Vec3) -> Mat3:
+    """The matrix with d on its diagonal."""
     return Mat3(Vec3(d.x, 0.0, 0.0), Vec3(0.0, d.y, 0.0), Vec3(0.0, 0.0, d.z))
 
 
 @inlined
 def outer(a: Vec3, b: Vec3) -> Mat3:
+    """a bᵀ."""
     return Mat3(b * a.x, b * a.y, b * a.z)
 
 
@@ -187,11 +195,13 @@ def cofactor_change(m: Mat3, dm: Mat3) -> Mat3:
 
 @inlined
 def determinant(m: Mat3) -> float:
+    """det m."""
     return dot(m.x, cross(m.y, m.z))
 
 
 @inlined
 def inverse(m: Mat3) -> Mat3:
+    """m⁻¹."""
     return transpose(cofactor(m)) * (1.0 / determinant(m))
 
 
@@ -233,6 +243,7 @@ def load(array: Array, row: int) -> Vec3:
 
 @inlined
 def store(array: Array, row: int, v: Vec3) -> None:
+    """Write a row of an (n, 3) array."""
     i = np.uint64(row)
     array[i, 0], array[i, 1], array[i, 2] = v
 
@@ -245,4 +256,5 @@ def load_mat(array: Array, index: int) -> Mat3:
 
 @inlined
 def store_mat(array: Array, index: int, m: Mat3) -> None:
+    """Write a block of an (n, 3, 3) array."""
     put_mat(array[np.uint64(index)], m)

@@ -29,6 +29,7 @@ class System(NamedTuple):
 
 
 def empty_matrix(rows: int, entries: int) -> BlockMatrix:
+    """With storage for so many block rows and blocks."""
     return BlockMatrix(np.zeros(rows + 1, int), np.zeros(entries, int), np.zeros((entries, 3, 3)))
 
 

@@ -7,6 +7,8 @@ from contactsim.numerics.small import Vec3, cross, dot, load, mat, store, vec
 
 
 class Six(NamedTuple):
+    """A twist or a wrench, about the world's origin."""
+
     linear: Vec3
     angular: Vec3
 
@@ -19,6 +21,7 @@ def six(array: Array) -> Six:
 
 @inlined
 def put_six(array: Array, a: Six) -> None:
+    """Write it to a (2, 3) array."""
     store(array, 0, a.linear)
     store(array, 1, a.angular)
 
@@ -31,6 +34,7 @@ def plus(a: Six, b: Six, factor: float) -> Six:
 
 @inlined
 def power(twist: Six, wrench: Six) -> float:
+    """W: that of a wrench on a twist."""
     return dot(twist.linear, wrench.linear) + dot(twist.angular, wrench.angular)
 
 

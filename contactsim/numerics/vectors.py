@@ -13,11 +13,13 @@ def total_vector(v: Vec3) -> Vec3:
 
 @compiled
 def total_matrix(m: Mat3) -> Mat3:
+    """As `total`."""
     return Mat3(total_vector(m.x), total_vector(m.y), total_vector(m.z))
 
 
 @compiled
 def inner_product(a: Array, b: Array) -> float:
+    """a · b, the same on every lane."""
     partial = 0.0
     for i in range(lane(), len(a), lanes()):
         partial += dot(load(a, i), load(b, i))
@@ -42,6 +44,7 @@ def copy(x: Array, count: int, out: Array) -> None:
 
 @compiled
 def clear(out: Array) -> None:
+    """out = 0."""
     for i in range(lane(), len(out), lanes()):
         out[i, 0] = out[i, 1] = out[i, 2] = 0.0
     barrier()

@@ -92,6 +92,8 @@ class Action(abc.ABC):
 
 
 class TrajectoryAction(Action):
+    """Serves FollowJointTrajectory."""
+
     kind, name = FollowJointTrajectory, "follow_joint_trajectory"
 
     def _begin(self, request: Any) -> Goal:
@@ -130,6 +132,8 @@ class TrajectoryAction(Action):
 
 
 class GripperAction(Action):
+    """Serves GripperCommand."""
+
     kind, name = GripperCommand, "gripper_cmd"
 
     def _begin(self, request: Any) -> Goal:

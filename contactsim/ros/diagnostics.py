@@ -15,6 +15,8 @@ _TOO_FAST = 0.5  # rad in a step, from which things can pass through each other
 
 
 class Diagnostics:
+    """Publishes `/diagnostics`."""
+
     period = 1.0
 
     def __init__(self, link: Link) -> None:

@@ -10,6 +10,8 @@ from contactsim.scene.schema import Triple
 
 
 class RobotFrames(NamedTuple):
+    """What a launch file needs to publish one robot's frames."""
+
     namespace: str
     urdf: str
     prefix: str  # of its links' frames
@@ -20,6 +22,7 @@ class RobotFrames(NamedTuple):
 
 
 def robot_frames(source: Source) -> list[RobotFrames]:
+    """Those of each robot of a scene."""
     loaded = load_scene(source)
     with within(loaded.label):
         descriptions = build_robots(loaded.scene, loaded.folder).descriptions

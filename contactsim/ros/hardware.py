@@ -42,6 +42,7 @@ class Hardware:
             )
 
     def publish(self, clock: bytes) -> None:
+        """The joints' states for ros2_control, if it listens."""
         if self._robots and self._states.get_subscription_count():
             states = np.hstack(
                 [robot.joint_states().reshape(3, -1) for robot in self._robots.values()]

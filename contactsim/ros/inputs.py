@@ -15,6 +15,8 @@ Handler = Callable[[Any], None]
 
 
 class Inputs:
+    """The node's command topics, which it polls."""
+
     def __init__(self, node: PollingNode, complaints: Complaints) -> None:
         self._node, self._complaints = node, complaints
         self._inboxes: dict[str, tuple[Any, Handler]] = {}
@@ -52,6 +54,7 @@ class Inputs:
         return True
 
     def deliver(self, name: str, handle: Handler, message: Any) -> None:
+        """Hand a message to its handler. One that is refused is logged, and dropped."""
         try:
             handle(message)
         except SceneError as error:

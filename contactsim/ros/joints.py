@@ -13,6 +13,8 @@ FIELDS = ("position", "velocity", "effort")
 
 
 class JointInterface:
+    """Takes one robot's joint commands."""
+
     def __init__(self, link: Link, name: str) -> None:
         self._link, self._controllers = link, link.loop.controllers[name]
         self._robot = robot = self._controllers.robot
@@ -22,6 +24,7 @@ class JointInterface:
         link.inputs.add(link.topic(name, "commands"), Float64MultiArray, self._on_array)
 
     def on_command(self, message: JointState) -> None:
+        """Take a JointState as a command."""
         for name in message.name:
             if name not in self._robot.joints:
                 raise UnknownNameError("joint", name, self._robot.driven_joints)

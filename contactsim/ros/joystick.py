@@ -21,11 +21,15 @@ Index = Annotated[int, Field(ge=0)]
 
 
 class Axis(Section):
+    """Which of a gamepad's axes gives a motion, and at what speed."""
+
     axis: Index
     speed: Number
 
 
 class Mapping(Section):
+    """A gamepad mapping, as its file has it."""
+
     version: Literal[1] = 1
     robot: str | None = None
     deadman_button: Index
@@ -36,6 +40,8 @@ class Mapping(Section):
 
 
 class Joystick:
+    """Turns Joy messages into a robot's twist and grip."""
+
     def __init__(self, link: Link) -> None:
         path = find_file(link.loop.options.joy_mapping or DEFAULT_MAPPING, Path(), {})
         self._everyone = link.loop.controllers

@@ -21,6 +21,8 @@ _WATCHED = {"/wrench": WrenchStamped, "/pose": PoseStamped, "/joint_states": Joi
 
 
 class KeyboardClient:
+    """The topics that `contactsim teleop` talks through."""
+
     def __init__(self, node: Node) -> None:
         self._node, self._executor = node, SingleThreadedExecutor()
         self._executor.add_node(node)
@@ -58,17 +60,20 @@ class KeyboardClient:
                 )
 
     def listen(self) -> None:
+        """Take in any messages that have come."""
         for topic, inbox in self._inboxes.items():
             if taken := inbox.handle.take_message(inbox.msg_type, False):
                 self.latest[topic] = taken[0]
 
     def move(self, twist: Sequence[float]) -> None:
+        """Send the tool's twist: (6,), m/s and rad/s."""
         message = TwistStamped()
         v, w = message.twist.linear, message.twist.angular
         v.x, v.y, v.z, w.x, w.y, w.z = map(float, twist)
         self._twists.publish(message)
 
     def grip(self, close: bool) -> None:
+        """Close or open the gripper, if there is one."""
         if self.gripper:
             position = float(self.gripper["closed" if close else "open"])
             self._grips.publish(JointState(name=[self.gripper["joint"]], position=[position]))

@@ -16,12 +16,15 @@ STALE = 0.5  # s
 
 
 class Link(NamedTuple):
+    """What each of the node's interfaces is given."""
+
     node: Node
     loop: Loop
     inputs: Inputs
     complaints: Complaints
 
     def topic(self, robot: str, name: str) -> str:
+        """The name of one in a robot's namespace."""
         return topic(robot_namespace(self.loop.sim.scene, robot), name)
 
     def announce(self, name: str, text: str) -> None:

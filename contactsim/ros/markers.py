@@ -31,6 +31,8 @@ _RIGID, _SOFT, _FORCE = (0.35, 0.55, 0.85), (0.9, 0.2, 0.1), (0.1, 0.4, 1.0)
 
 
 class Markers:
+    """The objects and forces, as RViz draws them."""
+
     period = 1 / 20
 
     def __init__(self, link: Link) -> None:
@@ -39,6 +41,7 @@ class Markers:
         self._lay_out()
 
     def publish(self, stamp: Time) -> None:
+        """Where they are now."""
         sim = self._sim
         if self._model is not sim.engine.model:
             self._lay_out()

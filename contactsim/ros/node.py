@@ -41,10 +41,13 @@ class Display(Protocol):
     period: float
     publisher: Any
 
-    def publish(self, stamp: Time) -> None: ...
+    def publish(self, stamp: Time) -> None:
+        """Send what it shows, as it is now."""
 
 
 class SimulationNode(Loop):
+    """The loop, with its ROS 2 interfaces."""
+
     def __init__(self, node: PollingNode, options: Options) -> None:
         with described_scene(node, options) as loaded:
             super().__init__(loaded, options, node.get_namespace())
@@ -94,6 +97,7 @@ class SimulationNode(Loop):
         self._displays = dict.fromkeys(displays, 0.0)  # with when each is due
 
     def reset(self) -> None:
+        """Go back to time zero, and publish that."""
         self._repeats = True
         super().reset()
 

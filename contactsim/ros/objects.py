@@ -17,6 +17,8 @@ _RELIABLE = 10
 
 
 class Objects:
+    """The topics that add, remove and push objects."""
+
     def __init__(self, link: Link) -> None:
         self._sim, self._inputs = link.loop.sim, link.inputs
         self._inputs.add("objects/add", String, self._on_add, _RELIABLE)

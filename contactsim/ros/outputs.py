@@ -18,6 +18,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def stamp_at(nanoseconds: int) -> Time:
+    """A time, as a message has it."""
     seconds, rest = divmod(nanoseconds, 10**9)
     return Time(sec=seconds, nanosec=rest)
 
@@ -28,6 +29,8 @@ def seconds_of(stamp: Any) -> float:
 
 
 class Outputs:
+    """Publishes the catalogue's channels."""
+
     def __init__(self, node: Node, lockstep: bool = False) -> None:
         """In lock-step a new listener is noticed at once, and otherwise within 10 ms."""
         self._node, self._depth = node, _LOCKSTEP_DEPTH if lockstep else DEPTH

@@ -11,6 +11,7 @@ from contactsim.runtime.options import Options
 
 
 def with_parameters(node: Node, options: Options) -> Options:
+    """The options, with what the node's parameters state."""
     values: dict[str, Any] = {}
     descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
     for field in fields(options):

@@ -17,6 +17,8 @@ _NUMBERS = ["part_a", "part_b", "sticking"]
 
 
 class ContactPoints:
+    """Publishes each contact as a point of a cloud."""
+
     period = 0.0
 
     def __init__(self, link: Link) -> None:
@@ -39,6 +41,7 @@ class ContactPoints:
         self._name_parts()
 
     def publish(self, stamp: Time) -> None:
+        """Those of the last step."""
         contacts, message = self._sim.contacts, self._message
         self._name_parts()
         pairs = np.reshape([self._parts[name] for pair in contacts.pairs for name in pair], (-1, 2))

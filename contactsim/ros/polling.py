@@ -7,6 +7,8 @@ from rclpy.node import Node
 
 
 class PollingNode(Node):
+    """A node with subscriptions that no executor serves."""
+
     def __init__(self, name: str, namespace: str | None = None) -> None:
         self._polled: set[Any] = set()
         super().__init__(name, namespace=namespace)

@@ -28,11 +28,13 @@ class SoftBodyTopics:
         self._follow()
 
     def get_subscription_count(self) -> int:
+        """Of all its topics."""
         if self._model is not self._sim.engine.model:
             self._follow()
         return sum(publisher.get_subscription_count() for publisher in self._publishers.values())
 
     def publish(self, stamp: Time) -> None:
+        """Each peak that anyone listens to."""
         for (name, peak), publisher in self._publishers.items():
             if publisher.get_subscription_count():
                 publisher.publish(Float64(data=getattr(self._sim.soft_bodies[name], peak)))

@@ -13,6 +13,8 @@ from contactsim.ros.link import Link
 
 
 class Teleoperation:
+    """Takes one robot's twist and gripper commands."""
+
     def __init__(self, link: Link, controllers: Controllers) -> None:
         self._link, self._controllers, robot = link, controllers, controllers.robot
         prefix = frame_prefix(link.loop.sim.engine.model.robots.descriptions, robot.name)

@@ -17,6 +17,8 @@ _KINDS = {"pressure": Image, "shear": Image, "centre_of_pressure": PointStamped,
 
 
 class TouchTopics:
+    """Publishes the tactile sensors' readings."""
+
     def __init__(self, link: Link, name: str) -> None:
         self._loop, self._sensor = link.loop, link.loop.sim.sensors[name]
         self._frame, self._wrench = sensor_frame(link.loop.sim, name), topic(name, "wrench")

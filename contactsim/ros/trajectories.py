@@ -15,6 +15,8 @@ _LONGEST_WAIT = 86400.0  # s
 
 
 def add_trajectory_topic(link: Link, controllers: Controllers) -> None:
+    """Let a robot follow the trajectories that are published to it."""
+
     def on_trajectory(message: JointTrajectory) -> None:
         if message.points:
             controllers.follow(Motion(trajectory=read_trajectory(message, controllers.time)))

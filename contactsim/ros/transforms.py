@@ -14,6 +14,8 @@ from contactsim.runtime.catalogue import pose_of, sensor_frame
 
 
 class Transforms:
+    """Publishes the frames of bases, objects and sensors to `/tf`."""
+
     period = 0.01
 
     def __init__(self, link: Link) -> None:

@@ -19,6 +19,8 @@ from contactsim.ros.outputs import LATCHED, seconds_of
 
 
 class WeighingClient:
+    """The demo's controller, which knows the simulation by its topics alone."""
+
     def __init__(self, node: Node) -> None:
         self.readings, self.urdf = Readings(), ""
         self._node, self._unheard = node, set[str]()
@@ -35,6 +37,7 @@ class WeighingClient:
 
     @property
     def connected(self) -> bool:
+        """Whether it has heard every topic, and the node takes its commands."""
         return not self._unheard and self._commands.get_subscription_count() > 0
 
     def listen(self, timeout: float) -> None:
@@ -42,12 +45,14 @@ class WeighingClient:
         self._executor.spin_once(timeout)
 
     def send(self, command: Command) -> None:
+        """Publish one step's command."""
         names = [*command.position, *command.effort]
         position = [command.position.get(name, math.nan) for name in names]
         effort = [command.effort.get(name, math.nan) for name in names]
         self._commands.publish(JointState(name=names, position=position, effort=effort))
 
     def close(self) -> None:
+        """Stop listening."""
         self._executor.shutdown()
 
     def _listen(self, kind: Any, name: str, handle: Callable[[Any], None], qos: Any = 1) -> None:
@@ -71,6 +76,7 @@ class WeighingClient:
 
 @contextlib.contextmanager
 def weighing_client(namespace: str) -> Iterator[WeighingClient]:
+    """One on a node of its own, for as long as the context lasts."""
     with (
         ros_node("weighing", [], namespace) as node,
         contextlib.closing(WeighingClient(node)) as client,

@@ -17,6 +17,8 @@ from contactsim.simulation import Simulation
 
 
 class Channel(NamedTuple):
+    """A topic that is published and recorded."""
+
     topic: str
     kind: Message
     frame: str
@@ -56,6 +58,7 @@ class Catalogue:
                 self._samples[channel] = imperfections.count
 
     def read(self, channel: Channel) -> Array:
+        """Its numbers, which are worked out once in a tick."""
         if channel not in self._values:
             self._values[channel] = self._readers[channel]()
         return self._values[channel]
@@ -108,6 +111,7 @@ class Catalogue:
 
 
 def sensor_frame(sim: Simulation, name: str) -> str:
+    """The name of the frame that it reads in."""
     if sim.sensors[name].pose is not None:
         return f"sensors/{topic(name)}"
     robot, _, link = sim.sensors[name].link.partition("/")

@@ -22,6 +22,7 @@ def clock_message(nanoseconds: int) -> bytes:
 
 
 def text_message(text: str) -> bytes:
+    """The bytes of a String."""
     return bytes(
         TYPES.serialize_cdr(TYPES.types["std_msgs/msg/String"](text), "std_msgs/msg/String")
     )
@@ -49,6 +50,7 @@ class Form:
         self._places = places[self._numbers[places].argsort()]
 
     def filled(self, clock: bytes, numbers: np.ndarray) -> bytes:
+        """The message's bytes, with this stamp and these numbers."""
         self._data[: len(clock)], self._numbers[self._places] = clock, numbers
         return bytes(self._data)
 

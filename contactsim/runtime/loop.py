@@ -21,7 +21,7 @@ from contactsim.view.viewer import Viewer
 
 IDLE = 0.02  # s: in half of this, a request is answered and a paused loop repeats its state
 _LAST_MOMENT = 1e-4  # s before a tick, when it is too late to begin anything else
-_CONTACTS = 1024  # room for so many, since to make more takes tens of milliseconds
+_CONTACTS = 1024  # capacity for so many, since to make more takes tens of milliseconds
 _log = logging.getLogger(__name__)
 
 
@@ -47,6 +47,7 @@ class Loop:
 
     @property
     def nanoseconds(self) -> int:
+        """Its time."""
         return round(self.steps * self.sim.timestep * 1e9)
 
     def run(self, done: Callable[[], bool] = lambda: False) -> None:
@@ -63,24 +64,30 @@ class Loop:
                 self._turn()
 
     def stop(self, *_: object) -> None:
+        """End `run` after this tick. It can serve as a signal's handler."""
         self._running = False
 
     def stop_on_signals(self) -> None:
+        """Let Ctrl-C and SIGTERM `stop` it."""
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self.stop)
 
     def close(self) -> None:
+        """Finish its recording, and close its view."""
         self._helpers.close()
 
     def pause(self, paused: bool) -> None:
+        """Pause it, or let it go on."""
         self.paused = paused
         self.pacer.restart()
 
     def step_once(self) -> bool:
+        """Pause, and take one step. Returns whether it could be taken."""
         self.paused = True
         return self.tick(1)
 
     def reset(self) -> None:
+        """Stop the controllers, and take the simulation back to time zero."""
         for controllers in self.controllers.values():
             controllers.stop("the simulation was reset")
             controllers.steps = self.steps + 1
@@ -102,6 +109,7 @@ class Loop:
         return True
 
     def publish(self) -> None:
+        """Send and record the present state."""
         if self.catalogue.model is not self.sim.engine.model:
             self.catalogue = Catalogue(self.sim)
         self.catalogue.refresh()

@@ -68,6 +68,7 @@ class Options:
         return replace(loaded, scene=loaded.scene.model_copy(update={"solver": solver}))
 
     def steps_a_tick(self, timestep: float) -> int:
+        """How many steps of `timestep` seconds a control period has."""
         steps = max(round(self.control_period / timestep), 1)
         if self.control_period and not math.isclose(steps * timestep, self.control_period):
             raise SceneError(f"control_period must be a whole number of steps of {timestep:g} s")

@@ -20,6 +20,7 @@ class Pacer:
         self.restart()
 
     def restart(self) -> None:
+        """The next tick is due one period from now."""
         self._release = time.monotonic() + self._period
 
     def remaining(self) -> float:
@@ -27,6 +28,7 @@ class Pacer:
         return self._release - time.monotonic()
 
     def wait(self, busy: bool) -> None:
+        """Until the next tick is due. A `busy` wait does not sleep."""
         while (remaining := self.remaining()) > 0:
             if not busy:
                 time.sleep(remaining)

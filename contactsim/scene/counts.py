@@ -9,6 +9,7 @@ from contactsim.support import limits
 
 
 def check_scene(scene: Scene) -> None:
+    """Raise a `SceneError` if it has too much of anything."""
     limits.ROBOTS.check(len(scene.robots))
     limits.BODIES.check(len(scene.bodies))
     limits.SOFT_BODIES.check(len(scene.soft_bodies))

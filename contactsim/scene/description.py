@@ -14,6 +14,7 @@ MOST_PIECES = 600
 
 
 def placement(xyz: object = (0, 0, 0), rpy: object = (0, 0, 0)) -> pin.SE3:
+    """A pose, from a position in m and roll, pitch and yaw in rad."""
     return pin.SE3(pin.rpy.rpyToMatrix(np.array(rpy, float)), np.array(xyz, float))
 
 
@@ -29,12 +30,16 @@ class Solid:
 
 
 class Visual(NamedTuple):
+    """A solid that is only drawn."""
+
     solid: Solid
     colour: tuple[float, ...] | None  # red, green, blue and opacity, from 0 to 1
 
 
 @dataclass
 class Link:
+    """A link, as its URDF states it."""
+
     name: str
     inertia: pin.Inertia
     solids: list[Solid]
@@ -44,6 +49,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Mimic:
+    """q = multiplier x the leader's q + offset."""
+
     leader: str
     multiplier: float
     offset: float
@@ -51,6 +58,8 @@ class Mimic:
 
 @dataclass(frozen=True)
 class Joint:
+    """A joint, as its URDF states it, in SI units."""
+
     name: str
     kind: str  # fixed, revolute, continuous or prismatic
     parent: str
@@ -86,6 +95,8 @@ class Interfaces(NamedTuple):
 
 @dataclass(frozen=True)
 class Description:
+    """All that is read from one URDF."""
+
     text: str  # the URDF, with any xacro expanded
     root: str
     links: dict[str, Link]

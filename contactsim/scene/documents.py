@@ -20,6 +20,7 @@ class BoundedLoader(yaml.SafeLoader):
     _depth = _values = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
+        """As PyYAML's, within the limits on depth and on count."""
         self._depth, self._values = self._depth + 1, self._values + 1
         limits.NESTING.check(self._depth)
         limits.VALUES.check(self._values)
@@ -30,6 +31,7 @@ class BoundedLoader(yaml.SafeLoader):
         return node
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """As PyYAML's, with a clear error for a value that it cannot make."""
         try:
             return super().construct_object(node, deep)
         except SceneError:
@@ -60,10 +62,12 @@ class _StrictLoader(BoundedLoader):
 
 
 def read_file(path: Path) -> Any:
+    """The data of a YAML file."""
     return read_yaml(read_bytes(path, limits.YAML_BYTES))
 
 
 def read_yaml(text: bytes) -> Any:
+    """The data of YAML text. A mistake is told with its line."""
     limits.YAML_BYTES.check(len(text))
     try:
         return yaml.load(text, _StrictLoader)

@@ -23,6 +23,8 @@ _OBJECTS = ("bodies", "soft_bodies")
 
 @dataclass(frozen=True)
 class LoadedScene:
+    """A scene, and where it came from."""
+
     scene: Scene
     folder: Path  # what its paths are relative to
     label: str  # how messages name it
@@ -56,6 +58,7 @@ class LoadedScene:
         return replace(self, scene=old.model_copy(update=update))
 
     def with_method(self, method: str | None) -> "LoadedScene":
+        """With the method of a text as `choose_method` takes it, if one is given."""
         solver = choose_method(self.scene.solver, method) if method else self.scene.solver
         return replace(self, scene=self.scene.model_copy(update={"solver": solver}))
 
@@ -79,10 +82,12 @@ Source = str | os.PathLike[str] | Mapping[str, Any] | LoadedScene
 
 
 def bundled_scenes() -> dict[str, Path]:
+    """Their files, by name."""
     return {path.stem: path for path in sorted((share_folder() / "config").glob("*.yaml"))}
 
 
 def load_scene(source: Source) -> LoadedScene:
+    """Read and check it. Its sensors' keys are checked when a simulation is made of it."""
     if isinstance(source, LoadedScene):
         return source
     if isinstance(source, Mapping):

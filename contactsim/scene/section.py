@@ -21,6 +21,8 @@ NonNegative = Annotated[float, Field(ge=0, le=LARGEST), NO_TRUTH_VALUE]
 
 
 class Section(BaseModel):
+    """Keys that are checked, and then never change."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")

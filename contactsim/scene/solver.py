@@ -40,6 +40,8 @@ else:
 
 
 class Solver(_Methods):
+    """The method, the device, and when a solve stops."""
+
     method: Annotated[str, AfterValidator(_check_method)] = "newton"
     device: Device = "cpu"
     tolerance: Positive | None = None

@@ -28,6 +28,8 @@ _STABLE = 1.95  # η |W_ii| stays under this: a slender body's contact would div
 
 @dataclass(frozen=True)
 class CcpOptions(Options):
+    """Those of `ccp`."""
+
     sweep: Literal["gauss_seidel", "jacobi"] = "gauss_seidel"
     omega: float | None = within_bounds(None, gt=0, le=2)
     smoothing: float = within_bounds(1.0, gt=0, le=1)
@@ -45,6 +47,8 @@ class CcpOptions(Options):
 
 
 class Work(NamedTuple):
+    """The options of `ccp` as numbers, and what it works in."""
+
     jacobi: bool
     omega: float
     smoothing: float  # λ
@@ -55,6 +59,7 @@ class Work(NamedTuple):
 
 
 def make_work(problem: Problem, options: CcpOptions) -> Work:
+    """For all that the problem can come to hold."""
     jacobi = options.sweep == "jacobi"
     return Work(
         jacobi=jacobi,

@@ -35,6 +35,8 @@ _SHIFT = 1e-11  # of its diagonal, added to a W that redundant contacts make sin
 
 
 class Fclib(NamedTuple):
+    """A problem of the FCLIB collection, with its own measure of error."""
+
     problem: Problem
     free: Array  # q
     rates: Callable[[Array], Array]  # r to W r
@@ -64,6 +66,7 @@ class Fclib(NamedTuple):
 
 
 def read_fclib(path: Path) -> Fclib:
+    """From an HDF5 file, in its local or its global form."""
     with within(path):
         size = check_file(path, limits.ARRAY_BYTES)
         read, form = confined(partial(_unpack, path), size, _FAILURE)

@@ -29,6 +29,8 @@ _LEAST_REBOUND = 1e-3  # m/s
 
 @dataclass(frozen=True)
 class PenaltyOptions(Options):
+    """Those of `penalty`."""
+
     points: Literal["bottom", "deepest"] = "bottom"
     kp: float | None = within_bounds(None, ge=0)
     kv: float | None = within_bounds(None, ge=0)
@@ -46,6 +48,8 @@ class Memory(NamedTuple):
 
 
 class Work(NamedTuple):
+    """The options of `penalty` as numbers, and what it works in."""
+
     deepest: bool
     gains: Vec3  # kp (N/m), kv (N s/m) and ki (N/m); NaN where not given
     forgetting: float
@@ -58,6 +62,7 @@ class Work(NamedTuple):
 
 
 def make_work(problem: Problem, options: PenaltyOptions) -> Work:
+    """For all that the problem can come to hold."""
     capacity, gains = len(problem.impulse), (options.kp, options.kv, options.ki)
     return Work(
         deepest=options.points == "deepest",
@@ -73,6 +78,7 @@ def make_work(problem: Problem, options: PenaltyOptions) -> Work:
 
 
 def penalty_solver(problem: Problem, work: Work, settings: Settings) -> None:
+    """Set the penalty forces, and then sweep for friction, impacts and joints."""
     sweeps = work.sweeps
     begin_solve(work.notes, settings)
     begin_sweeps(problem, _JOINT_RECOVERY, sweeps)

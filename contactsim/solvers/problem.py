@@ -43,6 +43,8 @@ class Sites(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """Its arrays are filled anew for each solve."""
+
     timestep: float  # h, s
     mass: BlockMatrix  # M, with what is implicit of joint damping and springs
     momentum: Array  # (n, 3), at the end of the step if no constraint or element acted
@@ -81,16 +83,18 @@ def make_arrays(n: int, capacity: int, entries: int) -> dict[str, Any]:
 
 
 def make_laws(capacity: int) -> Laws:
+    """For so many constraints, all of them idle boxes."""
     return Laws(np.zeros(capacity, int), np.zeros(capacity), *np.zeros((5, capacity, 3)))
 
 
 def make_sites(capacity: int) -> Sites:
+    """For so many constraints, each a pair of its own."""
     point, normal = np.zeros((2, capacity, 3))
     return Sites(np.arange(capacity), point, normal, np.zeros(capacity))
 
 
 def trimmed_copy(problem: Problem) -> Problem:
-    """With no room to spare. It shares only the elements, which never change."""
+    """With no capacity to spare. It shares only the elements, which never change."""
     rows = problem.used[0]
     return problem._replace(
         timestep=float(problem.timestep),

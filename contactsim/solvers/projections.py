@@ -10,6 +10,7 @@ from contactsim.solvers.problem import CONTACT, Laws, Problem
 
 @inlined
 def project(laws: Laws, i: int, z: Vec3) -> Vec3:
+    """The impulse that constraint i allows for a trial impulse z, in N s or N m s."""
     if laws.kind[i] == CONTACT:
         return _onto_cone(z, laws.friction[i])
     return least(greatest(z, load(laws.lower, i)), load(laws.upper, i))
@@ -78,5 +79,6 @@ def nearest_on_cone(z: Vec3, friction: float) -> Vec3:
 
 @inlined
 def nearest_in_cone(z: Vec3, friction: float) -> Vec3:
+    """The point of Coulomb's cone that is nearest to z."""
     inside = z.x >= 0.0 and z.y * z.y + z.z * z.z <= (friction * z.x) ** 2
     return z if inside else nearest_on_cone(z, friction)

@@ -28,11 +28,13 @@ LEAST_MOBILITY = 1e-12  # 1/kg, for a row that nothing can move
 
 
 def make_inverse(mass: BlockMatrix) -> BlockMatrix:
+    """Storage for M⁻¹, which has the pattern of M."""
     return mass._replace(value=np.zeros_like(mass.value))
 
 
 @inlined
 def invert_mass(mass: BlockMatrix, out: BlockMatrix) -> None:
+    """out = M⁻¹."""
     for entry in range(lane(), len(mass.value), lanes()):
         store_mat(out.value, entry, load_mat(mass.value, entry))
     invert_groups(out)

@@ -26,6 +26,7 @@ def saved_method(path: Path) -> str:
 
 
 def load_problem(path: Path) -> Problem:
+    """One that `save_problem` wrote, in this release or an earlier one."""
     fields = read_arrays(path, "a saved problem")
     try:
         version = fields["version"]

@@ -24,6 +24,8 @@ MOST_POLISHES = 5  # further iterations toward the sticking tolerance, which a p
 
 
 class Settings(NamedTuple):
+    """When a solve stops."""
+
     tolerance: float  # m/s
     sticking_tolerance: float  # m/s: what holds still creeps this fast, so it is far smaller
     max_iterations: int
@@ -56,12 +58,14 @@ def rigid_settings(problem: Problem, settings: Settings) -> Settings:
 
 
 def read_report(notes: Array, settings: Settings) -> Report:
+    """How the solve went, from its notes."""
     residual = notes.item(RESIDUAL)
     return Report(int(notes.item(ITERATIONS)), residual, residual < settings.tolerance)
 
 
 @inlined
 def begin_solve(notes: Array, settings: Settings) -> None:
+    """Clear the notes, and start the clock."""
     barrier()
     if lane() == 0:
         notes[ITERATIONS] = notes[POLISHES] = 0.0

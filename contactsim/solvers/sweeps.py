@@ -14,6 +14,8 @@ from contactsim.solvers.response import invert_mass, make_inverse, own_coupling
 
 
 class Sweeps(NamedTuple):
+    """What a method that relaxes one constraint at a time works in."""
+
     inverse: BlockMatrix  # M⁻¹
     own: Array  # (capacity, 3, 3), W_ii, 1/kg
     bias: Array  # (capacity, 3), m/s, with the recovery of position errors
@@ -21,6 +23,7 @@ class Sweeps(NamedTuple):
 
 
 def make_sweeps(problem: Problem) -> Sweeps:
+    """For all that the problem can come to hold."""
     capacity = len(problem.impulse)
     own, bias = np.zeros((capacity, 3, 3)), np.zeros((capacity, 3))
     return Sweeps(make_inverse(problem.mass), own, bias, np.zeros_like(problem.velocity))
@@ -28,6 +31,7 @@ def make_sweeps(problem: Problem) -> Sweeps:
 
 @compiled
 def begin_sweeps(problem: Problem, recovery_speed: float, out: Sweeps) -> None:
+    """Find M⁻¹, each constraint's own coupling, and its bias with its error's recovery."""
     invert_mass(problem.mass, out.inverse)
     for i in range(lane(), problem.used[0], lanes()):
         store_mat(out.own, i, own_coupling(problem.jacobian, out.inverse, i))

@@ -72,9 +72,9 @@ def _check_elements(elements: Elements, n: int, first_soft: int) -> None:
     _require((ends <= len(modes.weights)).all(), "elements.modes.first")
 
 
-def _entries(name: str, matrix: BlockMatrix, room: int, rows: int, columns: int) -> Array:
+def _entries(name: str, matrix: BlockMatrix, capacity: int, rows: int, columns: int) -> Array:
     """(2, entries): the row and the column of each that is in use."""
-    _indices(f"{name}.start", matrix.start, room + 1, np.inf)
+    _indices(f"{name}.start", matrix.start, capacity + 1, np.inf)
     _numbers(matrix, (len(matrix.column), 3, 3), "value")
     sizes = _runs(f"{name}.start", matrix.start[: rows + 1], rows, len(matrix.column))
     _indices(f"{name}.column", matrix.column[: sizes.sum()], sizes.sum(), columns)

@@ -31,6 +31,7 @@ def check_file(path: Path, limit: Limit) -> int:
 
 
 def read_bytes(path: Path, limit: Limit) -> bytes:
+    """A whole file, which must be within a limit."""
     check_file(path, limit)
     try:
         return path.read_bytes()
@@ -40,6 +41,7 @@ def read_bytes(path: Path, limit: Limit) -> bytes:
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turn the system's errors in writing a path into a `SceneError`."""
     try:
         yield
     except OSError as error:

@@ -8,14 +8,18 @@ MB = 10**6
 
 
 class Limit(NamedTuple):
+    """The most of something that is taken."""
+
     most: int
     what: str
 
     @property
     def exceeded(self) -> str:
+        """The words for passing it."""
         return f"more than the limit of {self.most:,} {self.what}"
 
     def check(self, count: float) -> None:
+        """Raise a `SceneError` if a count passes it."""
         if count > self.most:
             raise SceneError(f"it has {self.exceeded}")
 

@@ -30,6 +30,7 @@ class SideProcess:
 
     @property
     def alive(self) -> bool:
+        """Whether it is still running."""
         return self._process.poll() is None
 
     def ask(self, message: object) -> Any:

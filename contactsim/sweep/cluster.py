@@ -13,6 +13,7 @@ _MOST_AT_ONCE = 1000
 
 
 def require_ray() -> None:
+    """Raise a `SceneError` unless Ray can be imported."""
     if importlib.util.find_spec("ray") is None:
         raise SceneError(
             "a sweep on a cluster needs Ray: install contactsim with its 'ray' extra "
@@ -23,6 +24,7 @@ def require_ray() -> None:
 def run_on_ray(
     jobs: Mapping[str, Job], count: int | None, address: str
 ) -> Generator[tuple[str, Outcome], None, None]:
+    """Each job's outcome as it comes, from a cluster."""
     import ray
 
     waiting, running, deaths = deque(jobs), dict[Any, str](), Counter[str]()

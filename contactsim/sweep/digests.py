@@ -23,6 +23,7 @@ _URDF_KEYS = {"urdf", "xacro_args", "packages"}
 
 
 def digest(content: bytes) -> str:
+    """A short hash."""
     return hashlib.sha256(content).hexdigest()[:32]
 
 
@@ -36,6 +37,7 @@ class Digests:
         self._robot = functools.cache(self._read_robot)
 
     def of(self, job: Job) -> str:
+        """A hash of all that a job's result depends on."""
         with within(describe(job.changes)):
             loaded = job.load_scene()
             files = sorted(self._assets(loaded))

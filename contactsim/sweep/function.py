@@ -23,11 +23,14 @@ _DEFAULT_NAME = "run"
 
 @dataclass(frozen=True)
 class UserFunction:
+    """A function, with the source of its file, so that any worker can load it."""
+
     path: str
     source: str
     name: str
 
     def load(self) -> Callable[..., Any]:
+        """Run its file, and find it there."""
         module = _run_file(self.path, self.source)
         if not callable(function := getattr(module, self.name, None)):
             raise UnknownNameError("function", self.name, _functions(module))
@@ -41,6 +44,7 @@ class UserFunction:
         return key in named or (open_ended and key.isidentifier())
 
     def check_call(self, keywords: Collection[str]) -> None:
+        """Raise a `SceneError` unless it takes a simulation and these keywords."""
         try:
             inspect.signature(self.load()).bind(None, **dict.fromkeys(keywords))
         except TypeError as error:

@@ -106,4 +106,5 @@ def all_points(axes: Mapping[str, list[Any]]) -> list[Point]:
 
 
 def describe(point: Point) -> str:
+    """A point, as key=value pairs."""
     return ", ".join(f"{key}={value}" for key, value in point.items())

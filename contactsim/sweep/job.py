@@ -22,12 +22,16 @@ Value = bool | int | float | str | None
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a job gave, or why it failed."""
+
     values: dict[str, Value] = field(default_factory=dict)
     error: str = ""
 
 
 @dataclass(frozen=True)
 class Job:
+    """One point of a sweep, with all that a worker needs for it."""
+
     function: UserFunction
     scene: Scene
     folder: Path | None  # of the scene; None for the bundled ones, wherever they are installed
@@ -35,11 +39,13 @@ class Job:
     arguments: Point
 
     def load_scene(self) -> LoadedScene:
+        """The scene, with this job's changes."""
         folder = self.folder or share_folder() / "config"
         return LoadedScene(with_values(self.scene, self.changes), folder, "scene")
 
 
 def evaluate(job: Job) -> Outcome:
+    """Run it. Any error becomes its outcome."""
     try:
         result = job.function.load()(Simulation(job.load_scene()), **job.arguments)
         return Outcome(_values(result))
@@ -48,6 +54,7 @@ def evaluate(job: Job) -> Outcome:
 
 
 def lost(reason: str) -> Outcome:
+    """The outcome of a job whose workers kept dying."""
     return Outcome(error=f"its worker died {ATTEMPTS} times: {reason}")
 
 

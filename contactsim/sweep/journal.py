@@ -20,6 +20,7 @@ _HEADER = {"format": FORMAT, "version": VERSION}
 
 
 def journal_path(output: Path) -> Path:
+    """That of the journal beside a sweep's table."""
     return output.with_name(f"{output.name}.journal")
 
 
@@ -38,9 +39,11 @@ class Journal:
         self._read(file.read())
 
     def add_point(self, job: str, point: Point, values: dict[str, Value]) -> None:
+        """Record a finished point."""
         self._append({"job": job, "point": point, "values": values})
 
     def add_table(self, table: str) -> None:
+        """Record the digest of a table that was written."""
         self._append({"table": table})
 
     def _read(self, content: bytes) -> None:

@@ -21,6 +21,7 @@ def split_key(key: str) -> list[str]:
 
 
 def check_apart(keys: Iterable[str]) -> None:
+    """Raise a `SceneError` if one key lies inside another."""
     for outer, inner in itertools.permutations(keys, 2):
         if inner.startswith(f"{outer}."):
             raise SceneError(f"{inner} is part of {outer}; vary only one of them")

@@ -19,6 +19,7 @@ _PATIENCE = 1.0  # s between looks for a dead worker whose own child keeps its p
 def run_locally(
     jobs: Mapping[str, Job], count: int | None
 ) -> Generator[tuple[str, Outcome], None, None]:
+    """Each job's outcome as it comes, from so many worker processes."""
     waiting, busy = deque(jobs), dict[_Worker, str]()
     try:
         for _ in range(min(count or len(os.sched_getaffinity(0)), len(jobs))):

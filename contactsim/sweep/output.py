@@ -14,6 +14,7 @@ from contactsim.sweep.table import Results
 
 @contextlib.contextmanager
 def open_journal(output: Path) -> Iterator[Journal]:
+    """That of a sweep which writes this table."""
     if os.path.isdir(output):
         raise SceneError(f"cannot write {output}: it is a folder")
     path = journal_path(output)
@@ -31,6 +32,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
 
 
 def write_table(output: Path, journal: Journal, results: Results) -> None:
+    """As CSV. A file that this sweep did not write is never replaced."""
     content = results.csv().encode(errors="backslashreplace")
     _check_ours(output, journal.tables)
     with replacing(output) as draft:

@@ -16,6 +16,8 @@ from contactsim.sweep.keys import check_apart, split_key
 
 
 class Plan:
+    """Turns each point of a sweep into a job."""
+
     def __init__(
         self, loaded: LoadedScene, function: UserFunction, axes: Mapping[str, list[Any]]
     ) -> None:
@@ -29,6 +31,7 @@ class Plan:
                 self.job(changes).load_scene()
 
     def job(self, point: Point) -> Job:
+        """That of one point."""
         changes, arguments = _only(point, self._in_scene), _only(point, self._passed)
         return Job(self._function, self._scene, self._folder, changes, arguments)
 

@@ -12,6 +12,8 @@ from contactsim.sweep.job import Value
 
 @dataclass(frozen=True)
 class Row:
+    """One point, and what it gave."""
+
     point: Point
     values: dict[str, Value]  # what the function returned
     error: str  # empty if it succeeded
@@ -20,10 +22,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Results:
+    """A sweep's rows, in the grid's order."""
+
     rows: list[Row]  # in the grid's order
 
     @property
     def failed(self) -> list[Row]:
+        """The rows that have an error."""
         return [row for row in self.rows if row.error]
 
     def records(self) -> list[dict[str, Any]]:
@@ -39,6 +44,7 @@ class Results:
         ]
 
     def csv(self) -> str:
+        """The table, as text."""
         records, text = self.records(), io.StringIO()
         writer = csv.writer(text)
         writer.writerow(records[0])
@@ -47,6 +53,7 @@ class Results:
 
 
 def cell(value: Any) -> str:
+    """A value, as the table has it."""
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)

@@ -12,6 +12,7 @@ from contactsim.sweep.job import Job, evaluate
 
 
 def main() -> None:
+    """Evaluate the jobs that the parent sends, until it is done or gone."""
     parent, jobs = Connection(int(sys.argv[1])), queue.Queue[Job]()
     threading.Thread(target=_listen, args=(parent, jobs), daemon=True).start()
     while True:

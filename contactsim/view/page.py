@@ -21,6 +21,7 @@ _OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")  # any port, 
 
 
 def main() -> None:
+    """Serve the page, and draw what the parent sends."""
     _refuse_other_sites()
     parent, lock = parent_connection(), threading.Lock()
 

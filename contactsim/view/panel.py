@@ -58,6 +58,7 @@ class Panel:
         )
 
     def draw(self, frame: Frame) -> None:
+        """Bring the controls and the plot up to date."""
         self._clock.value = f"{frame.time:.3f} s"
         self._pause.label = "Run" if frame.paused else "Pause"
         for i, (handle, pose) in enumerate(zip(self._handles, frame.tools, strict=True)):

@@ -10,6 +10,8 @@ Pose = Array  # (7,): position, and quaternion as x, y, z, w
 
 
 class Rigid(NamedTuple):
+    """What is drawn of a link or a body."""
+
     visuals: list[Visual]
     solids: tuple[Solid, ...]  # shown if there are no visuals, or they cannot be read
     is_link: bool
@@ -27,6 +29,8 @@ class Scenery(NamedTuple):
 
 
 class Frame(NamedTuple):
+    """All that moves in the view, at one moment."""
+
     time: float
     paused: bool
     placements: Array  # (rigids, 4, 4)

@@ -44,6 +44,7 @@ class Stage:
         )
 
     def draw(self, frame: Frame) -> None:
+        """Move everything to where a frame has it."""
         for handle, placement in zip(self._rigids, frame.placements, strict=True):
             handle.position = placement[:3, 3]
             handle.wxyz = np.roll(Rotation.from_matrix(placement[:3, :3]).as_quat(), 1)
@@ -52,6 +53,7 @@ class Stage:
         self._arrows.points = frame.arrows.astype(np.float32)
 
     def remove(self) -> None:
+        """Take it all off the page."""
         self._root.remove()
 
 

@@ -27,12 +27,19 @@ class Runner(Protocol):
     controllers: dict[str, Controllers]
     paused: bool
 
-    def pause(self, paused: bool) -> None: ...
-    def step_once(self) -> bool: ...
-    def reset(self) -> None: ...
+    def pause(self, paused: bool) -> None:
+        """Pause it, or let it go on."""
+
+    def step_once(self) -> bool:
+        """Pause, and take one step."""
+
+    def reset(self) -> None:
+        """Go back to time zero."""
 
 
 class Viewer:
+    """The loop's side of the browser page."""
+
     def __init__(self, runner: Runner, port: int) -> None:
         self._runner, everyone = runner, runner.controllers.values()
         self._servos = [(c, c.servo.tool) for c in everyone if c.servo and not c.is_mounted]
@@ -60,6 +67,7 @@ class Viewer:
                 del self._goals[index]
 
     def close(self) -> None:
+        """Stop the page's process."""
         self._page.close(patience=2.0)
 
     def _obey(self, request: str, *arguments: Any) -> None:

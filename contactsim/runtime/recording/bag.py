@@ -25,6 +25,8 @@ _LATCHED = {  # reliable, and transient local
 
 
 class Bag:
+    """A rosbag2 folder that is being written."""
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         self._folder, self._name = folder, f"{folder.name}_0.mcap"
@@ -37,6 +39,7 @@ class Bag:
         self._counts, self._end = Counter[str](), 0
 
     def add_topic(self, name: str, kind: str, latched: bool = False) -> None:
+        """Declare one, of a message type."""
         if kind not in self._schemas:
             definition = TYPES.generate_msgdef(kind, ros_version=2)[0].encode()
             self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", definition)
@@ -55,6 +58,7 @@ class Bag:
             }
 
     def write(self, name: str, nanoseconds: int, data: bytes) -> None:
+        """Append a serialised message to a topic."""
         self._writer.add_message(self._channels[name], nanoseconds, data, nanoseconds)
         self._counts[name] += 1
         self._end = nanoseconds
@@ -66,6 +70,7 @@ class Bag:
         self._write_metadata()
 
     def close(self) -> None:
+        """Finish the file, and write the folder's metadata."""
         self._writer.finish()
         self._file.close()
         self._write_metadata()

@@ -12,6 +12,8 @@ _FRAMES_A_SECOND = 30
 
 
 class VtkSeries:
+    """The soft bodies' meshes over time, as files for ParaView."""
+
     def __init__(self, sim: Simulation, folder: str) -> None:
         check_unused(folder)
         if not sim.soft_bodies:
@@ -36,5 +38,6 @@ class VtkSeries:
                 )
 
     def close(self) -> None:
+        """Write the index of the series."""
         with replacing(self._folder / "scene.pvd") as draft:
             ET.ElementTree(self._index).write(draft)

@@ -21,6 +21,8 @@ _log = logging.getLogger(__name__)
 
 
 class Series(NamedTuple):
+    """One topic's numbers over time."""
+
     times: np.ndarray  # (n,), s
     columns: dict[str, np.ndarray]  # by "x", "y" and "z" of the force, or by joint
 

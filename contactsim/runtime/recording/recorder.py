@@ -19,6 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def check_unused(folder: str) -> None:
+    """Raise a `SceneError` if anything has this path."""
     if os.path.lexists(os.path.expanduser(folder)):
         raise SceneError(f"{folder} exists already, and a recording never overwrites anything")
 
@@ -59,6 +60,7 @@ class Recorder:
             self._flush()
 
     def close(self) -> None:
+        """Hand over the rest, and wait until it is written."""
         self._flush()
         self._writer.close()
 

@@ -29,6 +29,7 @@ def _write_states(
 
 
 def main() -> None:
+    """Write what the parent sends, until it is done or gone."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends with its parent, once all is written
     parent = parent_connection()
     folder, namespace, urdfs = parent.recv()

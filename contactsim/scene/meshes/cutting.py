@@ -9,6 +9,8 @@ from contactsim.scene.meshes.surface import area_vectors
 
 
 class Plane(NamedTuple):
+    """A plane to cut along, by its normal and its offset in m."""
+
     normal: Array  # (3,), of unit length
     offset: float  # m, along it
 

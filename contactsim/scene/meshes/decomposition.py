@@ -34,6 +34,8 @@ _FACES = 4  # how many planes of faces are tried
 
 
 class Piece(NamedTuple):
+    """A part of a solid, with its hull and how far that is from true."""
+
     triangles: Array  # its share of the surface
     core: Array  # its share of the points inside
     hull: ConvexHull

@@ -25,6 +25,7 @@ class DistanceField:
         self._values = cell * signed
 
     def at(self, points: Array) -> Array:
+        """(n,), m: its value at (n, 3) points."""
         return scipy.ndimage.map_coordinates(
             self._values, (points - self._origin).T / self.cell, order=1, mode="nearest"
         )

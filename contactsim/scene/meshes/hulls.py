@@ -19,6 +19,7 @@ def solid_hull(points: Array, thickness: float) -> ConvexHull:
 
 
 def corners_of(hull: ConvexHull) -> Array:
+    """(n, 3), m."""
     return hull.points[hull.vertices]
 
 

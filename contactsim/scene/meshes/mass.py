@@ -9,6 +9,8 @@ from contactsim.scene.meshes.surface import areas_of
 
 
 class Bulk(NamedTuple):
+    """A solid's volume, centre, and inertia for each kg."""
+
     volume: float
     centre: Array  # (3,)
     gyration: Array  # (3, 3), m²: the inertia about the centre, for each kilogram
@@ -21,6 +23,7 @@ def solid_bulk(closed: Array) -> Bulk:
 
 
 def sheet_bulk(triangles: Array, thickness: float) -> Bulk:
+    """Of (t, 3, 3) triangles with a thickness, in m."""
     return _sum_simplices(triangles, areas_of(triangles) * thickness)
 
 

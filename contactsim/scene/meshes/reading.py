@@ -64,6 +64,7 @@ def read_pieces(path: Path, scale: tuple[float, ...], most: int) -> list[Array]:
 
 
 def read_surface(path: Path, scale: tuple[float, ...]) -> Surface:
+    """A mesh file's triangles, scaled, with any holes capped."""
     triangles = read_triangles(path, scale)
     if (size := size_of(triangles)) > _LARGE and scale == (1, 1, 1):
         _log.warning("%s is %.3g m long; if it is in mm, give it the scale 0.001", path.name, size)
@@ -71,6 +72,7 @@ def read_surface(path: Path, scale: tuple[float, ...]) -> Surface:
 
 
 def read_bulk(path: Path, scale: tuple[float, ...]) -> Bulk:
+    """That of the solid in a mesh file, or of its sheet if it encloses nothing."""
     surface = read_surface(path, scale)
     area, thickness = areas_of(surface.triangles).sum(), tolerance_for(surface.triangles)
     if volume_of(surface.closed) > 1e-3 * area * thickness:

@@ -22,10 +22,12 @@ class Surface(NamedTuple):
 
     @property
     def closed(self) -> Array:
+        """(t, 3, 3), m: its triangles, and the caps of its holes."""
         return np.concatenate([self.triangles, self.caps])
 
 
 def make_surface(triangles: Array) -> Surface:
+    """From (t, 3, 3) triangles, which it winds alike and outward."""
     points, faces = welded(triangles)
     faces = _wound_alike(points, faces)
     surface = Surface(points[faces], _caps(points, faces))
@@ -49,14 +51,17 @@ def size_of(points: Array) -> float:
 
 
 def area_vectors(triangles: Array) -> Array:
+    """(t, 3), m²: each one's normal times its area."""
     return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
 
 
 def areas_of(triangles: Array) -> Array:
+    """(t,), m²."""
     return np.linalg.norm(area_vectors(triangles), axis=1)
 
 
 def volume_of(closed: Array) -> float:
+    """m³, inside (t, 3, 3) triangles that are wound outward."""
     return float(np.linalg.det(closed - closed[0, 0]).sum() / 6)
 
 

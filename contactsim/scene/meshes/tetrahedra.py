@@ -30,11 +30,14 @@ _DEFAULT_CELLS = 6  # along the longest side
 
 
 class TetMesh(NamedTuple):
+    """Points, and the four of each tetrahedron."""
+
     points: Array  # (n, 3)
     tetrahedra: Array  # (e, 4), each of positive volume
 
 
 def volumes(points: Array, tetrahedra: Array) -> Array:
+    """(t,), m³; negative where one is inside out."""
     return np.linalg.det(points[tetrahedra[:, 1:]] - points[tetrahedra[:, :1]]) / 6
 
 
@@ -91,6 +94,7 @@ def filled_mesh(path: Path | str, surface: Surface, cell_size: float | None) -> 
 
 
 def read_tetrahedra(path: Path, scale: tuple[float, ...]) -> TetMesh:
+    """Those of a mesh file, scaled and checked."""
     return _checked(path, *_read(path, partial(_cells_of, scale=scale)))
 
 

@@ -12,10 +12,14 @@ from contactsim.scene.section import Positive
 
 
 class Shape(Shaped):
+    """One of a body's shapes."""
+
     density: Positive | None = None
 
 
 class Body(Shape, Moving, Surface):
+    """A rigid object."""
+
     kinds = (*Shape.kinds, "shapes")
     shapes: Annotated[list[Shape], Field(min_length=1)] | None = None
     mass: Positive | None = None

@@ -11,12 +11,16 @@ from contactsim.scene.section import NonNegative, Number, Positive, Section
 
 
 class Spring(Section):
+    """A joint's own spring and damper."""
+
     stiffness: NonNegative = 0.0
     damping: NonNegative = 0.0
     rest: Number = 0.0
 
 
 class Joint(Section):
+    """A joint's start, and its drive."""
+
     position: Number | None = None
     stiffness: NonNegative | None = None
     damping: NonNegative | None = None
@@ -26,11 +30,15 @@ class Joint(Section):
 
 
 class Commands(Section):
+    """How an array of commands is read."""
+
     joints: list[str] | None = None
     mode: Literal["position", "velocity", "effort"] = "position"
 
 
 class Gripper(Section):
+    """The joint that opens and closes a hand."""
+
     joint: str | None = None
     open: Number | None = None
     closed: Number | None = None
@@ -38,6 +46,8 @@ class Gripper(Section):
 
 
 class Robot(Moving, Surface):
+    """A robot, from a URDF."""
+
     urdf: str
     xacro_args: dict[str, str | bool] = {}
     packages: dict[str, str] = {}
@@ -66,6 +76,8 @@ class Robot(Moving, Surface):
 
 
 class Loop(Section):
+    """Two things that are joined at a point, or welded."""
+
     point: tuple[str, str] | None = None
     weld: tuple[str, str] | None = None
     anchor: Triple = ORIGIN
@@ -73,6 +85,7 @@ class Loop(Section):
 
     @property
     def parts(self) -> tuple[str, str]:
+        """The two things."""
         return self.point or self.weld or ("", "")
 
     @model_validator(mode="after")

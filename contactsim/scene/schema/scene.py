@@ -16,6 +16,8 @@ from contactsim.scene.solver import Solver
 
 
 class Move(Section):
+    """One entry of a script."""
+
     duration: Annotated[NonNegative, Field(le=1e9)]
     position: dict[str, Level] = {}
     effort: dict[str, Level] = {}
@@ -23,6 +25,8 @@ class Move(Section):
 
 
 class Scene(Section):
+    """A whole scene file."""
+
     version: Literal[1] = 1
     timestep: Annotated[Number, Field(ge=1e-7, le=1)] = 0.001
     gravity: Triple = (0.0, 0.0, -9.81)
@@ -37,6 +41,7 @@ class Scene(Section):
 
     @property
     def has_ground(self) -> bool:
+        """Whether the key `ground` is there, even with no value."""
         return "ground" in self.model_fields_set
 
     @model_validator(mode="after")

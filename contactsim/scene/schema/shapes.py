@@ -19,6 +19,8 @@ else:
 
 
 class Sized(_Sizes):
+    """Keys that may give a primitive shape."""
+
     @property
     def primitive(self) -> tuple[str, tuple[float, ...]] | None:
         """The kind of shape that it states, and its size. A mesh is not one."""
@@ -29,6 +31,8 @@ class Sized(_Sizes):
 
 
 class Shaped(Sized):
+    """Keys that give one shape: a primitive or a mesh."""
+
     kinds: ClassVar[tuple[str, ...]] = (*SHAPES, "mesh")
     mesh: str | None = None
     scale: Positive | Sizes = 1.0

@@ -13,8 +13,11 @@ from contactsim.scene.shapes.kinds import SHAPES
 
 
 class Outline(Sized):
+    """A shape that picks out a part of a soft body."""
+
     @property
     def stated_kinds(self) -> list[str]:
+        """Those of its keys for a shape that are given."""
         kinds = (*SHAPES, "shapes", "label")
         return [kind for kind in kinds if getattr(self, kind, None) is not None]
 
@@ -29,10 +32,14 @@ class Outline(Sized):
 
 
 class Zone(Outline):
+    """A part of a soft body, by one outline or several."""
+
     shapes: Annotated[list[Outline], Field(min_length=1)] | None = None
 
 
 class Material(Section):
+    """What a soft body is made of, in SI units."""
+
     material: Literal[*LAWS] = "neo_hookean"  # type: ignore[valid-type]
     young: Positive = 1e5
     poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.45
@@ -41,11 +48,15 @@ class Material(Section):
 
 
 class Region(Zone, Material):
+    """A zone with a material or a pressure of its own."""
+
     label: int | None = None
     pressure: Level = 0.0
 
 
 class Attachment(Zone):
+    """A zone that something holds."""
+
     to: str
     along: Triple | None = None
 
@@ -63,6 +74,8 @@ def _as_attachments(value: Any) -> Any:
 
 
 class SoftBody(Shaped, Moving, Material):
+    """A soft object."""
+
     cell_size: Positive | None = None
     friction: NonNegative | None = None
     regions: dict[Name, Region] = {}

@@ -16,6 +16,8 @@ from contactsim.scene.shapes.shape import Shape, Size, Stock
 
 
 class Box(Shape):
+    """Its size is its three sides."""
+
     key = tuple[Positive, Positive, Positive]
     attributes = ("size",)
 

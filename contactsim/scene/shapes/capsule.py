@@ -15,6 +15,8 @@ from contactsim.scene.shapes.shape import Shape, Size, Stock
 
 
 class Capsule(Shape):
+    """Its size is a radius, and the length between the centres of its ends, along z."""
+
     key = tuple[Positive, NonNegative]
     attributes = ("radius", "length")
     smooth = True

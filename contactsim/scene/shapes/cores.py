@@ -10,6 +10,8 @@ from contactsim.scene.shapes import polytopes
 
 
 class Core(NamedTuple):
+    """A polytope, rounded by a radius in m."""
+
     polytope: polytopes.Polytope
     pose: pin.SE3  # in the solid's axes
     radius: float = 0.0  # m, of its rounding

@@ -13,6 +13,8 @@ from contactsim.scene.shapes.shape import Shape, Size, Stock
 
 
 class Cylinder(Shape):
+    """Its size is a radius, and a length along z."""
+
     key = tuple[Positive, Positive]
     attributes = ("radius", "length")
 

@@ -14,6 +14,8 @@ _COPLANAR = 1 - 5e-8  # cosine: an STL file's rounding tilts the triangles of on
 
 
 class Polytope(NamedTuple):
+    """Vertices, and the outward normal and the corners of each face."""
+
     vertices: Array  # (v, 3)
     normals: Array  # (f, 3)
     sizes: Array  # (f,), how many corners each face has
@@ -27,10 +29,12 @@ def segment(length: float) -> Polytope:
 
 
 def faceless(vertices: Array) -> Polytope:
+    """A point or a segment."""
     return Polytope(vertices, np.zeros((0, 3)), np.zeros(0, int), np.zeros(0, int))
 
 
 def box(sides: Array) -> Polytope:
+    """With these sides, in m, about the origin."""
     corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
     loops = [[4, 6, 7, 5], [2, 3, 7, 6], [1, 5, 7, 3], [0, 1, 3, 2], [0, 4, 5, 1], [0, 2, 6, 4]]
     normals = np.vstack([np.eye(3), -np.eye(3)])

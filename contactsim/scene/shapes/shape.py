@@ -26,6 +26,8 @@ class Stock(NamedTuple):
 
 
 class Shape(ABC):
+    """A kind of primitive. Each method takes the size that a scene or a URDF gives it."""
+
     key: Any  # the type of its size in a scene: a number, or a tuple of them
     attributes: tuple[str, ...] = ()  # that give its size in a URDF; without any, it is not read
     smooth = False  # whether the viewer hides the edges between its triangles
@@ -39,6 +41,7 @@ class Shape(ABC):
         """What collides."""
 
     def bulk(self, size: Size) -> Bulk:
+        """Its volume, centre, and inertia for each kg."""
         return solid_bulk(np.array(self.surface(size).triangles))
 
     def tetrahedra(self, size: Size, cell_size: float | None) -> TetMesh:

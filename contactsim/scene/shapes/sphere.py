@@ -13,6 +13,8 @@ from contactsim.scene.shapes.shape import Shape, Size, Stock
 
 
 class Sphere(Shape):
+    """Its size is its radius."""
+
     key = Positive
     attributes = ("radius",)
     smooth = True

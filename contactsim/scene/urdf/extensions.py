@@ -49,6 +49,7 @@ def _force_torque(sensor: ET.Element, joint: str) -> ForceTorque:
 
 
 def read_interfaces(robot: ET.Element, joints: Mapping[str, Joint]) -> dict[str, Interfaces]:
+    """What the <ros2_control> blocks state of each joint."""
     interfaces = {}
     for joint in robot.findall("ros2_control/joint"):
         if (name := attribute(joint, "name")) not in joints:
@@ -65,6 +66,7 @@ def read_interfaces(robot: ET.Element, joints: Mapping[str, Joint]) -> dict[str,
 
 
 def ignored_tags(robot: ET.Element) -> list[str]:
+    """The names of those that are not read."""
     ignored = {element.tag for element in robot if element.tag not in _READ}
     for parent, known in _READ.items():
         for child in robot.findall(f"{parent}/*"):

@@ -39,6 +39,7 @@ def read_robot(robot: Robot, folder: Path) -> Description:
 def read_urdf(
     path: Path, arguments: Mapping[str, str | bool], packages: Mapping[str, Path]
 ) -> Description:
+    """A URDF or xacro file, with xacro's arguments and where its packages are."""
     with within(path):
         robot = read_robot_element(path, arguments, packages)
         find = functools.partial(find_file, folder=path.parent, packages=packages)

@@ -24,6 +24,7 @@ def attribute(element: ET.Element | None, name: str, tag: str = "") -> str:
 
 
 def numbers(text: str, count: int, what: str, largest: float = LARGEST) -> tuple[float, ...]:
+    """So many, from an attribute's text. `what` names it in an error."""
     try:
         values = tuple(float(word) for word in text.split())
     except ValueError:
@@ -37,15 +38,18 @@ def numbers(text: str, count: int, what: str, largest: float = LARGEST) -> tuple
 
 
 def vector(element: ET.Element | None, name: str, default: str | None = None) -> tuple[float, ...]:
+    """An attribute's three numbers."""
     return _read(element, name, default, 3)
 
 
 def origin(parent: ET.Element) -> pin.SE3:
+    """The pose of an element's <origin>."""
     element = parent.find("origin")
     return placement(vector(element, "xyz", "0 0 0"), vector(element, "rpy", "0 0 0"))
 
 
 def number(element: ET.Element | None, name: str, default: float | None = None) -> float:
+    """An attribute's one number."""
     return _read(element, name, None if default is None else str(default), 1)[0]
 
 

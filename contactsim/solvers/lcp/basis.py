@@ -14,6 +14,8 @@ _LEAST_PIVOT = 1e-12  # as a share of the column's largest entry
 
 
 class Basis(NamedTuple):
+    """The basic variables of Lemke's method, and the inverse of their columns."""
+
     variable: Array  # (N,), the one in each row
     value: Array  # (N,), its value
     place: Array  # (N,): where each column of B⁻¹ is stored, or -1
@@ -23,6 +25,7 @@ class Basis(NamedTuple):
 
 
 def make_basis(size: int) -> Basis:
+    """For up to so many variables."""
     variable, place = np.zeros((2, size), int)
     value, direction = np.zeros((2, size))
     return Basis(variable, value, place, np.zeros(1, int), np.zeros(size * size), direction)
@@ -30,6 +33,7 @@ def make_basis(size: int) -> Basis:
 
 @inlined
 def reset_basis(basis: Basis, q: Array, size: int) -> None:
+    """Start with every slack variable basic, at its q."""
     basis.stored[0] = 0
     for a in range(size):
         basis.variable[a], basis.value[a], basis.place[a] = a, q[a], -1
@@ -37,6 +41,7 @@ def reset_basis(basis: Basis, q: Array, size: int) -> None:
 
 @compiled
 def find_direction(basis: Basis, column: Array, size: int) -> None:
+    """Set `direction` to how the basic variables change as a column enters."""
     direction = basis.direction[:size]
     for a in range(size):
         direction[a] = column[a] if basis.place[a] < 0 else 0.0

@@ -43,6 +43,8 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 @dataclass(frozen=True)
 class LcpOptions(Options):
+    """Those of `lcp`."""
+
     directions: int = within_bounds(8, ge=3, le=32)
     stabilise: bool = True
     convex: bool = False
@@ -53,6 +55,8 @@ class LcpOptions(Options):
 
 
 class Work(NamedTuple):
+    """The options of `lcp` as numbers, and what it works in."""
+
     directions: int
     recovery_speed: float
     convex: bool
@@ -68,6 +72,7 @@ class Work(NamedTuple):
 
 
 def make_work(problem: Problem, options: LcpOptions) -> Work:
+    """For as many constraints as the method takes."""
     most = min(len(problem.impulse), _MOST_CONSTRAINTS)
     size = most * max(options.directions + 2, _PER_BOX)
     q, z, best, column = np.zeros((4, size))

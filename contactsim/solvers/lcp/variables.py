@@ -47,6 +47,8 @@ VARIABLE = np.dtype(
 
 
 class Variables(NamedTuple):
+    """The unknowns of the complementarity problem."""
+
     items: Array  # of VARIABLE
     used: Array  # (1,)
     base: Array  # (constraints, 3), N s: the impulse when all z are zero
@@ -54,6 +56,7 @@ class Variables(NamedTuple):
 
 @inlined
 def list_variables(problem: Problem, own: Array, sides: int, convex: bool, out: Variables) -> None:
+    """Fill `out` with those of every constraint. A friction cone gets so many `sides`."""
     out.used[0] = 0
     for i in range(problem.used[0]):
         w = load_mat(own, i)
@@ -104,6 +107,7 @@ def _add(i: int, way: Vec3, root: float, limiter: int, allowance: float, out: Va
 
 @compiled
 def set_impulses(variables: Variables, z: Array, problem: Problem) -> None:
+    """Write the impulses that the values z of the variables stand for."""
     for i in range(problem.used[0]):
         store(problem.impulse, i, load(variables.base, i))
     for a in range(variables.used[0]):

@@ -36,6 +36,8 @@ _LEAST_DENOMINATOR = 0.1  # of W, as a share of r μ λ_n
 
 
 class Linear(NamedTuple):
+    """A constraint's complementarity function, linearised."""
+
     weight: Vec3  # α
     compliance: Vec3  # C
     error: Vec3  # h

@@ -13,6 +13,7 @@ _EXACT = 1e-24  # of the first squared residual: past it, a Krylov method only g
 
 @compiled
 def solve_schur(schur: Schur, rows: int, choices: Choices) -> None:
+    """Solve the Schur complement system of so many rows, by the chosen iteration."""
     for i in range(lane(), rows, lanes()):
         store(schur.compliance, i, load(schur.compliance, i) + ONES * choices.regularisation)
         own = own_coupling(schur.matrix, schur.inverse, i)

@@ -26,6 +26,8 @@ _ITERATIONS, _SOFT_ITERATIONS = 40, 200  # linear; with too few, a soft body's s
 
 @dataclass(frozen=True)
 class MacklinOptions(Options):
+    """Those of `macklin`."""
+
     ncp: Literal["fischer_burmeister", "minimum"] = "fischer_burmeister"
     preconditioner: Scaling = "mass"
     linear_solver: LinearSolver = "pcr"
@@ -75,6 +77,8 @@ class Nodes(NamedTuple):
 
 
 class Work(NamedTuple):
+    """Its options as numbers, and what it works in."""
+
     choices: Choices
     first: int  # the row of the first constraint
     schur: Schur
@@ -89,6 +93,7 @@ class Work(NamedTuple):
 
 
 def make_work(problem: Problem, options: MacklinOptions) -> Work:
+    """For all that the problem can come to hold."""
     n, capacity, elements = len(problem.velocity), len(problem.impulse), problem.elements
     choices = Choices(
         options.ncp == "minimum",

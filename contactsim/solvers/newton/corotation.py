@@ -25,12 +25,15 @@ from contactsim.solvers.problem import Problem
 
 
 class Corotation(NamedTuple):
+    """How each soft body has turned since the factor was made."""
+
     reference: Array  # (n, 3), m: where the nodes were when the factor was made
     rotations: Array  # (soft bodies, 3, 3), R: how each has turned since
     turned: Array  # (n, 3), scratch
 
 
 def make_corotation(problem: Problem) -> Corotation:
+    """All zero, until a factor is made."""
     n, bodies = len(problem.velocity), len(problem.soft_start) - 1
     return Corotation(np.zeros((n, 3)), np.zeros((bodies, 3, 3)), np.zeros((n, 3)))
 

@@ -48,6 +48,8 @@ _MARGIN = 2.0  # the true residual may be so many times the most that a sweep ch
 
 
 class GaussSeidel(NamedTuple):
+    """What projected Gauss-Seidel works in."""
+
     inverse: Array  # the blocks of M⁻¹, and a spare one
     jacobian: Array  # those of J, in single precision, and a spare one
     own: Array  # (capacity, 3, 3), W_ii, 1/kg
@@ -59,7 +61,7 @@ class GaussSeidel(NamedTuple):
 
 
 def make_gauss_seidel(problem: Problem) -> GaussSeidel:
-    """With no room if the problem is too small to have one."""
+    """Empty if the problem is too small to have a large island."""
     sizes = problem.velocity, problem.impulse, problem.jacobian.column, problem.mass.column
     n, capacity, entries, masses = (len(size) * (len(sizes[0]) >= FEWEST_BLOCKS) for size in sizes)
     rate, gain, course = np.zeros((3, capacity, 3))
@@ -83,6 +85,7 @@ def has_like_masses(problem: Problem) -> bool:
 
 @inlined
 def sweep_island(problem: Problem, sweeps: GaussSeidel, notes: Array, settings: Settings) -> None:
+    """Sweep over the constraints until they hold, or the iterations are spent."""
     n, count, last = len(problem.velocity), problem.used[0], math.inf
     inverse = BlockMatrix(problem.mass.start, problem.mass.column, sweeps.inverse)
     _begin(problem, inverse, sweeps)

@@ -26,6 +26,8 @@ class Partition(NamedTuple):
 
 
 class Islands(NamedTuple):
+    """Which island each block and row is in, and storage for one of them."""
+
     label: Array  # (n,), the island of each block
     row_label: Array  # (capacity,)
     blocks: Partition

@@ -44,7 +44,7 @@ _FRESH_ITERATIONS = 2  # about what a new factor needs
 
 @compiled
 def find_step(problem: Problem, work: Workspace, inverse: Inverse, accuracy: float) -> bool:
-    """Set dv from g and K, to a relative accuracy. Returns False if the factor is out of room."""
+    """Set dv from g and K, to a relative accuracy. Returns False if the factor is too small."""
     keep_apart()
     soft = has_deformables(problem)
     renew = not soft or work.notes[CREDIT] <= 0.0

@@ -28,7 +28,7 @@ from contactsim.solvers.deformables import (
     has_deformables,
 )
 from contactsim.solvers.newton.linear import find_step
-from contactsim.solvers.newton.progress import count_iteration, review
+from contactsim.solvers.newton.progress import count_iteration, measure_progress
 from contactsim.solvers.newton.residuals import balance, evaluate
 from contactsim.solvers.newton.workspace import Rows, Workspace
 from contactsim.solvers.problem import Laws, Problem
@@ -52,7 +52,7 @@ def primal_dual_phase(
     target, stalls = 1e300, 0
     while True:
         evaluate(problem, work)
-        progress = review(problem, work, factor, settings)
+        progress = measure_progress(problem, work, factor, settings)
         if progress.finished:
             return True
         if target == 1e300 and progress.residual < settings.tolerance and not soft:

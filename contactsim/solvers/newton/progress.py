@@ -28,6 +28,8 @@ _FACTOR_LIFE = 50.0  # iterations: a stale factor can mislead a solve, and yet w
 
 
 class Progress(NamedTuple):
+    """How far an iterate is from the answer."""
+
     imbalance: float  # m/s, of momentum
     violation: float  # m/s, of the constraints' laws
     residual: float  # m/s, all told
@@ -35,7 +37,9 @@ class Progress(NamedTuple):
 
 
 @compiled
-def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settings) -> Progress:
+def measure_progress(
+    problem: Problem, work: Workspace, inverse: Inverse, settings: Settings
+) -> Progress:
     """Measure the iterate (v, p), which `evaluate` has seen, and keep it if it is the best."""
     count, done = problem.used[0], work.notes[ITERATIONS]
     imbalance = balance(problem.transpose, problem.impulse, work.blocks)
@@ -63,6 +67,7 @@ def review(problem: Problem, work: Workspace, inverse: Inverse, settings: Settin
 
 @inlined
 def count_iteration(work: Workspace) -> None:
+    """Count one. A kept factor is renewed after every so many."""
     if lane() == 0:
         work.notes[ITERATIONS] += 1.0
         if work.notes[ITERATIONS] % _FACTOR_LIFE == 0.0:
@@ -72,6 +77,7 @@ def count_iteration(work: Workspace) -> None:
 
 @inlined
 def return_to_best(problem: Problem, work: Workspace) -> None:
+    """Put the best iterate back in the problem."""
     copy(work.blocks.best, len(problem.velocity), problem.velocity)
     copy(work.rows.best, problem.used[0], problem.impulse)
 

@@ -18,7 +18,7 @@ from contactsim.solvers.deformables import (
     has_deformables,
 )
 from contactsim.solvers.newton.linear import find_step, precondition, smooth_product
-from contactsim.solvers.newton.progress import count_iteration, review
+from contactsim.solvers.newton.progress import count_iteration, measure_progress
 from contactsim.solvers.newton.residuals import balance, evaluate
 from contactsim.solvers.newton.workspace import Rows, Workspace
 from contactsim.solvers.problem import CONTACT, Laws, Problem
@@ -35,6 +35,7 @@ _FLAT = 0.01  # the line search ends where the slope is this share of its first 
 
 @inlined
 def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings: Settings) -> None:
+    """Iterate until the solve is over, or its factor must be planned anew."""
     laws, impulse, count = problem.laws, problem.impulse, problem.used[0]
     kappa, steps, last_violation = _FIRST_STIFFNESS, 0, 1e300
     soft = has_deformables(problem)
@@ -44,7 +45,7 @@ def proximal_phase(problem: Problem, work: Workspace, factor: Inverse, settings:
     evaluate(problem, work)
     while True:
         _respond(laws, count, kappa, work.rows, impulse)
-        progress = review(problem, work, factor, settings)
+        progress = measure_progress(problem, work, factor, settings)
         if progress.finished:
             return
         balanced = steps > 0 and progress.imbalance <= ratio * progress.violation

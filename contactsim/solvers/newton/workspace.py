@@ -48,12 +48,16 @@ class Rows(NamedTuple):
 
 
 class Krylov(NamedTuple):
+    """What generalised conjugate residuals work in."""
+
     directions: Array  # (KRYLOV_SIZE, n, 3)
     images: Array  # (KRYLOV_SIZE, n, 3), the Newton matrix times each direction, orthonormal
     residual: Array  # (n, 3)
 
 
 class Workspace(NamedTuple):
+    """All that Newton's method works in."""
+
     blocks: Blocks
     rows: Rows
     krylov: Krylov
@@ -65,6 +69,7 @@ class Workspace(NamedTuple):
 
 
 def make_workspace(problem: Problem) -> Workspace:
+    """For all that the problem can come to hold."""
     n, capacity = len(problem.velocity), len(problem.impulse)
     pattern = graph_of(problem.mass.start, problem.mass.column, n) + stiffness_pattern(problem)
     bases = np.zeros((KRYLOV_SIZE, n, 3)), np.zeros((KRYLOV_SIZE, n, 3))

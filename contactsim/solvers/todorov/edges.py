@@ -73,6 +73,7 @@ def _edge_normal(model: Model, i: int, k: int, x: Vec3) -> Vec3:
 
 @inlined
 def keep_on_cones(model: Model, on_cone: Array, x: Array) -> None:
+    """Move each contact that is marked `on_cone` back to its cone's surface."""
     for i in range(model.used[0]):
         if on_cone[i]:
             store(x, i, -nearest_on_cone(-load(x, i), model.laws.friction[i]))

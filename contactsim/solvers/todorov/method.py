@@ -48,6 +48,8 @@ _LEAST_DAMPING, _FIRST_DAMPING, _MOST_DAMPING = 1e-13, 1e-9, 1.0
 
 @dataclass(frozen=True)
 class TodorovOptions(Options):
+    """Those of `todorov`."""
+
     warm_start: bool = True
 
     @property
@@ -66,6 +68,8 @@ class Points(NamedTuple):
 
 
 class Work(NamedTuple):
+    """The options of `todorov` as numbers, and what it works in."""
+
     warm_start: bool
     sweeps: Sweeps
     model: Model
@@ -80,6 +84,7 @@ class Work(NamedTuple):
 
 
 def make_work(problem: Problem, options: TodorovOptions) -> Work:
+    """For as many constraints as the method takes."""
     most = min(len(problem.impulse), _MOST_CONSTRAINTS)
     matrix, columns, hessian = np.zeros((3, 3 * most, 3 * most))
     scale, free, force, residual = np.zeros((4, most, 3))
@@ -99,6 +104,7 @@ def make_work(problem: Problem, options: TodorovOptions) -> Work:
 
 
 def todorov_solver(problem: Problem, work: Work, settings: Settings) -> None:
+    """Leave its answer in the problem, and the rest in the notes."""
     model, x, inverse = work.model, work.points.current, work.sweeps.inverse
     begin_solve(work.notes, settings)
     begin_sweeps(problem, 0.0, work.sweeps)

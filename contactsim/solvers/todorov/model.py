@@ -30,6 +30,8 @@ from contactsim.solvers.sweeps import Sweeps
 
 
 class Model(NamedTuple):
+    """The problem in contact space, as dense arrays."""
+
     used: Array  # (1,), the constraints
     laws: Laws
     scale: Array  # s
