@@ -18,6 +18,8 @@ unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
 demo: .venv/has-ros
 	$(BIN)/contactsim demo
+	@if nvidia-smi --list-gpus >/dev/null 2>&1; then \
+	$(MAKE) .venv/has-cuda && $(BIN)/contactsim demo --device cuda; fi
 
 test: .venv/has-ros .venv/has-dev
 	$(BIN)/$(PYTEST) -m 'not long'

@@ -7,11 +7,11 @@ import threading
 from pathlib import Path
 
 import PIL.Image
-from test_view import browsing
 
 from contactsim.runtime.loop import Loop
 from contactsim.runtime.options import Options
 from contactsim.scene.load import load_scene
+from reference.browser import browsing
 
 FOLDER = Path(__file__).parents[1] / "docs" / "gallery"
 SHOTS = {  # the time in s, where the camera is, and what it looks at

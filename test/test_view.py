@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -23,32 +22,9 @@ from contactsim.runtime.loop import Loop
 from contactsim.runtime.options import Options
 from contactsim.scene.load import load_scene
 from reference import scenes
+from reference.browser import CHROMIUM, browsing
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-FLAGS = ["--enable-unsafe-swiftshader", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 HOSTILE = "<img src=x onerror=alert(1)> {1+1}"
-
-
-@contextlib.contextmanager
-def browsing(url, width=900, height=600):
-    """The page, which must ask nothing of another host, and must not fail."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        page, faults = browser.new_page(viewport={"width": width, "height": height}), []
-        page.on(
-            "request", lambda r: r.url.startswith((url, "data:", "blob:")) or faults.append(r.url)
-        )
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog))
-        page.set_default_timeout(60_000)
-        page.goto(url)
-        yield page
-        browser.close()
-        assert not faults
 
 
 def pixels(page, low, high):

@@ -19,7 +19,7 @@ from contactsim.ros.weighing_client import WeighingClient, weighing_client
 from contactsim.scene.load import bundled_scenes, load_scene
 
 _LONGEST_START = 900.0  # s, compilation included
-_LONGEST_SILENCE = 300.0  # s; a GPU's first step compiles too
+_LONGEST_SILENCE = 300.0  # s
 _POLL = 0.1  # s
 
 

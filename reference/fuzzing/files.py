@@ -9,7 +9,6 @@ import meshio
 import numpy as np
 import trimesh
 import yaml
-from test_problem_files import write_fclib
 
 from contactsim import Simulation
 from contactsim.cli.plot import plot_recording
@@ -19,6 +18,7 @@ from contactsim.scene.meshes.tetrahedra import box_mesh
 from contactsim.sweep.grid import plain_axes, read_axes
 from contactsim.sweep.keys import with_values
 from contactsim.sweep.output import open_journal
+from reference.fclib_problems import write_fclib
 from reference.fuzzing import mutators
 from reference.scenes import DATA
 
