@@ -26,13 +26,23 @@ HARD = {
     "a rebound through a light link between heavy things": 12225,
     "a perfect bounce of a tumbling box": 11690,
     "a light base after a blow": 15731,
+    "a light slide that a contact held": 2321,
+    "a light base that whirls": 2164,
+    "a soft body that rebounds": 1313,
 }
+KNOWN = {"a weightless soft body, at speeds near the solver's tolerance": 4833}
 
 
 @pytest.mark.parametrize("seed", [*range(1, 35), *HARD.values()])
 def test_random_scene_has_no_fault(seed, tmp_path):
     verdict = audit.audit(seed, tmp_path)
     assert not verdict.faults, verdict
+
+
+@pytest.mark.xfail(strict=True)
+@pytest.mark.parametrize("seed", KNOWN.values())
+def test_known_fault_is_gone(seed, tmp_path):
+    assert not audit.audit(seed, tmp_path).faults
 
 
 def test_audit_notices_each_fault(tmp_path):

@@ -109,6 +109,7 @@ class World:
         elif outcome == step.NEEDS_CAPACITY and needed <= MOST_CONTACTS:
             self.resize(min(2 * needed, MOST_CONTACTS))
         else:
+            self._straight[0] = False  # the one note of an attempt that is not in its checkpoint
             rows = first_contact_row(self.tables.mechanism) + needed
             method.check_size(rows * (outcome == step.TOO_DENSE), SimulationError)
             time = status["steps"] * self.tables.mechanism.timestep
@@ -132,6 +133,7 @@ class World:
         problem = make_problem(mechanism, elements, soft_start, state)._replace(timestep=h)
         projection, options = make_projection(problem, interim.correction), self.solving.options
         self.problem, (self.solver, self.projector) = problem, self._solvers(problem, projection)
+        self._straight = interim.straight
         now = Configuration(mechanism, state, motion, shapes.shapes, found)
         alone = now._replace(found=make_contact_list(0))
         scratch = geometry.make_scratch(shapes, self.capacity, max(self._lanes, 1))
