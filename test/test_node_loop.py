@@ -134,7 +134,7 @@ def test_node_tells_of_steps_that_do_not_converge_and_pauses_at_one_that_fails(t
         shove.wrench.force.z = 1e12
         peer.send("applied_wrenches/speck", shove)
         peer.wait_for(lambda: reports[-1].status[0].level == DiagnosticStatus.ERROR)
-        peer.fall_silent()
+        peer.send("applied_wrenches/speck", WrenchStamped())  # a late shove would outlast the reset
         assert "no finite solution" in reports[-1].status[0].message
         assert abs(load_problem(problem).momentum).max() > 1e6
         peer.wait_for_log("paused: the step from")
