@@ -30,7 +30,10 @@ HARD = {
     "a light base that whirls": 2164,
     "a soft body that rebounds": 1313,
 }
-KNOWN = {"a weightless soft body, at speeds near the solver's tolerance": 4833}
+KNOWN = {
+    "a weightless soft body, at speeds near the solver's tolerance": 4833,
+    "a soft body whose centre goes under the ground": 11567,
+}
 
 
 @pytest.mark.parametrize("seed", [*range(1, 35), *HARD.values()])
