@@ -90,7 +90,7 @@ class Batch:
         """Each has the readings of a simulation's, with a first axis over the worlds."""
         self._listed: Model | None = None
         for index in range(self.count if first.has_delays else 0):
-            self.world(index)
+            views[index]  # made now, since a late one would miss steps
 
     def __len__(self) -> int:
         return self.count

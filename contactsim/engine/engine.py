@@ -120,7 +120,8 @@ class Engine:
     def _load(self, index: int, saved: Snapshot) -> None:
         with self.worlds.opened(index) as world:
             memories = {name: under(name, saved.memory) for name in self._solvers(world)}
-            capacity, used = len(saved.state.contacts.items), world.data.tallies["times"].any()
+            capacity = len(saved.state.contacts.items)
+            used = world.data.tallies["iterations"].any()
             if capacity != world.capacity or (used and not any(memories.values())):
                 world.resize(capacity)
             for old, new in zip(arrays_of(world.data.state), arrays_of(saved.state), strict=True):

@@ -110,8 +110,9 @@ class World:
             self.resize(min(2 * needed, MOST_CONTACTS))
         else:
             self._straight[0] = False  # the one note of an attempt that is not in its checkpoint
-            rows = first_contact_row(self.tables.mechanism) + needed
-            method.check_size(rows * (outcome == step.TOO_DENSE), SimulationError)
+            if outcome == step.TOO_DENSE:
+                rows = first_contact_row(self.tables.mechanism) + needed
+                method.check_size(rows, SimulationError)
             time = status["steps"] * self.tables.mechanism.timestep
             reason = "no finite solution" if outcome == step.NOT_FINITE else TOO_MANY_CONTACTS
             raise SimulationError(f"the step from {time:g} s has {reason}")
