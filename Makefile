@@ -13,7 +13,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH ROS_P
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 unexport ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test test-all fuzz stress validation test-jazzy installs lint docs bench bench-gallery bench-papers bench-robots bench-realtime bench-cameras bench-batch gpu-kit gpu-check gpu-predict
+.PHONY: demo test test-all promises fuzz stress validation test-jazzy installs lint docs bench bench-gallery bench-papers bench-robots bench-realtime bench-cameras bench-batch gpu-kit gpu-check gpu-predict
 .NOTPARALLEL:
 
 demo: .venv/has-ros
@@ -32,6 +32,9 @@ test-jazzy: build/jazzy/ready
 
 installs: .venv/has-ros
 	$(BIN)/python -m benchmarks.installs
+
+promises: .venv/has-ros
+	$(BIN)/python -m benchmarks.promises
 
 fuzz: .venv/has-ros .venv/has-dev
 	$(BIN)/python -m benchmarks.fuzz

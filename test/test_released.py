@@ -1,8 +1,12 @@
-"""Every import that the released manual, examples and launch files show still works."""
+"""What the release promised. `make promises` checks more, by running the release itself."""
 
 import importlib
 
 import pytest
+
+from contactsim.scene import schema, solver
+from contactsim.scene.schema import bodies, robots, scene, soft_bodies
+from contactsim.sensors.kinds import KINDS
 
 SHOWN = {
     "": "Batch DeviceError SceneError Simulation SimulationError",
@@ -40,3 +44,40 @@ SHOWN = {
 def test_released_import(module):
     found = importlib.import_module(f"contactsim{module}")
     assert [name for name in SHOWN[module].split() if not hasattr(found, name)] == []
+
+
+PLACE, SPEED, SIZES = "position rpy", "velocity angular_velocity", "box sphere cylinder capsule"
+MATERIAL = "material young poisson density damping"
+SIGNAL = "rate noise bias quantisation delay low_pass tare seed"
+KEYS = {
+    schema.Scene: "version timestep gravity solver ground robots bodies soft_bodies loops sensors "
+    "script",
+    schema.Body: f"friction restitution {PLACE} {SPEED} {SIZES} mesh scale density shapes mass "
+    "inertia fixed",
+    schema.Robot: f"friction restitution {PLACE} {SPEED} urdf xacro_args packages base mount "
+    "namespace ignore_collisions joints sensors commands gripper tool max_tool_force command_delay "
+    "command_dropout seed watchdog",
+    schema.SoftBody: f"{MATERIAL} {PLACE} {SPEED} {SIZES} mesh scale cell_size friction regions "
+    "mount attach",
+    schema.Loop: "point weld anchor other_anchor",
+    schema.Signal: SIGNAL,
+    bodies.Shape: f"{PLACE} {SIZES} mesh scale density",
+    robots.Commands: "joints mode",
+    robots.Gripper: "joint open closed max_effort",
+    robots.Joint: "position stiffness damping passive rotor_inertia spring",
+    robots.Spring: "stiffness damping rest",
+    scene.Move: "duration position effort pressure",
+    soft_bodies.Attachment: f"{PLACE} {SIZES} shapes to along",
+    soft_bodies.Region: f"{MATERIAL} {PLACE} {SIZES} shapes label pressure",
+    solver.Solver: "newton macklin todorov lcp ccp penalty method device tolerance max_iterations "
+    "time_budget",
+    KINDS["force_torque"].keys: f"{SIGNAL} force_torque",
+    KINDS["tactile"].keys: f"{PLACE} {SIGNAL} tactile size cells depth",
+}
+
+
+@pytest.mark.parametrize("section", KEYS, ids=lambda section: section.__name__)
+def test_released_keys_keep_their_order(section):
+    """A sweep's journal names each point by a digest of its scene, in that order."""
+    released = KEYS[section].split()
+    assert [key for key in section.model_fields if key in released] == released

@@ -22,7 +22,8 @@ def plot_recording(path: Path, output: Path | None, only: str) -> None:
         for title, lines in _panels(read_recording(path)).items()
     }
     if not (panels := {title: lines for title, lines in panels.items() if lines}):
-        raise SceneError(f"{path}: no line's label has {only!r} in it")
+        reason = f"no line's label has {only!r} in it" if only else "it has no joint and no force"
+        raise SceneError(f"{path}: {reason}")
     output = output or path.resolve().with_name(f"{path.resolve().name}.png")
     with matplotlib.rc_context({"text.parse_math": False}):
         save_figure(_draw(panels), output)

@@ -124,7 +124,13 @@ def _as_attachments(value: Any) -> Any:
     return [{"to": item} if isinstance(item, str) else item for item in items]
 
 
-class SoftBody(Shaped, Moving, Material, Friction):
+class _Meshed(Shaped, Moving, Material):
+    """A base of its own, so that `friction` follows: a sweep's journal depends on that order."""
+
+    cell_size: Positive | None = None
+
+
+class SoftBody(Friction, _Meshed):
     """A soft object."""
 
     kinds = (*Shaped.kinds, "cable", "sheet")
@@ -132,7 +138,6 @@ class SoftBody(Shaped, Moving, Material, Friction):
     path: Annotated[list[Triple], Field(min_length=2)] | None = None
     sheet: Sizes | None = None
     thickness: Positive | None = None
-    cell_size: Positive | None = None
     regions: dict[Name, Region] = {}
     cavities: dict[Name, Cavity] = {}
     mount: str | None = None

@@ -1,0 +1,1 @@
+"""Checks that programs and files of the first release still work."""
