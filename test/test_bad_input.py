@@ -9,7 +9,7 @@ import trimesh
 from pytest import approx
 
 from contactsim import SceneError, Simulation
-from contactsim.runtime.recording.reader import read_recording
+from contactsim.runtime.recording.series import read_bag
 from contactsim.scene.meshes.reading import read_triangles
 from contactsim.solvers.matrices import contact_problem
 from contactsim.solvers.validation import check_problem
@@ -85,12 +85,12 @@ def test_mesh_in_another_encoding(tmp_path):
 
 def test_damaged_recording_never_gives_other_numbers(tmp_path):
     (source,) = (DATA / "recording_v1").glob("*.mcap")
-    true, rng = read_recording(source).forces["/wrist/wrench"].columns["z"], random.Random(0)
+    true, rng = read_bag(source)["wrist.force.z"].values, random.Random(0)
     for _ in range(10):
         (tmp_path / "a.mcap").write_bytes(mutators.content(rng, source.read_bytes()))
         try:
-            found = read_recording(tmp_path).forces["/wrist/wrench"].columns["z"]
-        except SceneError:
+            found = read_bag(tmp_path)["wrist.force.z"].values
+        except KeyError:  # nothing of it could be read
             continue
         assert np.array_equal(found, true[: len(found)])
 

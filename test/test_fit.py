@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from pytest import approx
-from rosbags.rosbag2 import Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from typer.testing import CliRunner
 
 from contactsim import SceneError, Simulation
@@ -89,16 +89,26 @@ def test_own_recording_is_replayed_without_its_noise(tmp_path, monkeypatch):
     assert (tmp_path / "out/best.png").stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("commanded", [False, True])
-def test_real_robots_bag_is_followed(commanded, tmp_path):
-    """In SQLite, by the wall clock, under names of its own. The load is m (g + a)."""
+@pytest.mark.parametrize(
+    ("commanded", "storage", "compression"),
+    [
+        (True, "SQLITE3", "NONE"),
+        (False, "MCAP", "NONE"),
+        (True, "MCAP", "MESSAGE"),
+        (False, "MCAP", "FILE"),
+    ],
+)
+def test_real_robots_bag_is_followed(commanded, storage, compression, tmp_path):
+    """By the wall clock, under names of its own. The load is m (g + a)."""
     stiff = {"lift": {"stiffness": 1e7, "damping": 1e3}}
     scene = {"robots": {"hand": {"urdf": scenes.GRIPPER, "joints": stiff}}, "timestep": 0.005}
     scene["sensors"] = {"cell": {"force_torque": "hand/lift"}}
     joint = Form(JOINTS, "", ("lift",))
     forms = {"/joint_states": (JOINTS, joint), "/ft/wrench": (WRENCH, Form(WRENCH, "", ()))}
     forms |= {"/hand/joint_commands": (JOINTS, joint)} if commanded else {}
-    with Writer(tmp_path / "bag", version=8) as bag:
+    bag = Writer(tmp_path / "bag", version=8, storage_plugin=StoragePlugin[storage])
+    bag.set_compression(CompressionMode[compression], CompressionFormat.ZSTD)
+    with bag:
         for topic, (kind, form) in forms.items():
             line = bag.add_connection(topic, kind.type, typestore=TYPES)
             for k in range(1 if kind is WRENCH else 0, 100):

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from contactsim.ros.frames import robot_frames
-from contactsim.runtime.recording.reader import read_recording
+from contactsim.runtime.recording.series import read_bag
 from reference import scenes
 
 
@@ -55,7 +55,7 @@ def test_tf_has_links_and_objects_across_a_reset(compiled, tmp_path):
         before = seen()[0]
         peer.wait_for(lambda: seen()[0] > before + 1)
         assert seen()[1] == approx(0.249, abs=2e-3) and "TF_" not in peer.log.read_text()
-    assert "/cell/arm/joint_states" in read_recording(tmp_path / "bag").positions
+    assert "cell/arm/elbow.position" in read_bag(tmp_path / "bag")
 
 
 def test_teleoperation_of_a_bare_xacro(compiled, tmp_path):

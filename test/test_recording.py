@@ -18,7 +18,7 @@ from rosbags.highlevel import AnyReader
 
 from contactsim import SceneError, Simulation
 from contactsim.cli.plot import plot_recording
-from contactsim.runtime.recording.reader import read_recording
+from contactsim.runtime.recording.series import read_bag
 from reference import scenes
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -96,7 +96,7 @@ def test_recording_survives(tmp_path, ending):
         finally:
             process.kill()
     count = len(read(bag)["/joint_states"])
-    assert count > 1000 and len(read_recording(bag).forces["/ft/wrench"].times) >= count
+    assert count > 1000 and len(read_bag(bag)["ft.force.z"].times) >= count
     if "KILL" not in ending:
         assert process.returncode == 0 and f" of {count - 1} steps" in report
 
@@ -112,8 +112,8 @@ def wait_for(condition):
 
 
 def test_stored_recording_opens_and_is_plotted(tmp_path):
-    times, force = read_recording(STORED).forces["/wrist/wrench"]
-    assert times[-1] == approx(0.08) and force["z"][-1] == approx(0.87 * 9.81, rel=0.01)
+    times, force = read_bag(STORED)["wrist.force.z"]
+    assert times[-1] == approx(0.08) and force[-1] == approx(0.87 * 9.81, rel=0.01)
     plot_recording(STORED, tmp_path / "plot.png", "")
     assert matplotlib.image.imread(tmp_path / "plot.png").std() > 0.05
     with pytest.raises(SceneError, match="no line's label has 'knee'"):
@@ -123,9 +123,9 @@ def test_stored_recording_opens_and_is_plotted(tmp_path):
 def test_file_that_is_cut_short_or_is_no_recording(tmp_path, caplog):
     file = Path(shutil.copy(next(STORED.glob("*.mcap")), tmp_path))
     file.write_bytes(file.read_bytes()[:-3000])
-    assert "/arm/joint_states" in read_recording(tmp_path).positions and "cut short" in caplog.text
+    assert "arm/elbow.position" in read_bag(tmp_path) and "cut short" in caplog.text
     file.write_text("not a recording")
-    with pytest.raises(SceneError, match="no joint states or wrenches"):
-        read_recording(file)
+    with pytest.raises(SceneError, match="no joint or force"):
+        plot_recording(file, None, "")
     with pytest.raises(SceneError, match="no recording is there"):
-        read_recording(tmp_path / "gone")
+        read_bag(tmp_path / "gone")

@@ -22,6 +22,7 @@ from contactsim.sweep import sweep
 from contactsim.sweep.grid import read_axes
 from contactsim.sweep.journal import Journal
 from contactsim.sweep.keys import with_values
+from reference.local_ray import on_local_ray
 
 pytestmark = pytest.mark.usefixtures("compiled")
 DATA = Path(__file__).parent / "data"
@@ -320,14 +321,10 @@ def test_missing_ray_says_what_to_install(monkeypatch):
 
 @pytest.mark.long
 def test_real_local_ray_needs_no_file_and_survives_a_lost_worker():
-    apart = ["unshare", "--map-root-user", "--net"]
-    if subprocess.run([*apart, "true"], capture_output=True).returncode:
-        pytest.skip("Ray cannot be given a network of its own")
     source = FRAGILE.replace('"calls"', repr(str(Path("calls").absolute())))
     Path("f.py").write_text(source.replace("    with", "    Path(__file__).unlink(True)\n    with"))
     command = "-m contactsim sweep ball.yaml f.py --vary case=once,fine -o out.csv --ray"
-    head = [*apart, sys.executable, DATA.parent / "local_ray.py"]
-    subprocess.run([*head, sys.executable, *command.split()], check=True, timeout=180)
+    on_local_ray(command.split())
     assert [row["result"] for row in table()] == ["once", "fine"]
     assert sorted(Path("calls").read_text().split()) == ["fine", "once", "once"]
 

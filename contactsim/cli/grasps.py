@@ -36,7 +36,8 @@ def run_grasps(close: list[str] | None, output: Path, **options: Any) -> bool:
     held = [grasp for grasp in ranking.grasps if grasp.picked_up]
     print(f"With {efforts}, {len(held)} of {len(ranking.grasps)} grasps pick it up.")
     if held:
-        best = [{_TITLES[k]: getattr(grasp, k) for k in _TITLES} for grasp in held[:_MOST_ROWS]]
+        keys = [key for key in _TITLES if getattr(held[0], key) is not None]
+        best = [{_TITLES[k]: getattr(grasp, k) for k in keys} for grasp in held[:_MOST_ROWS]]
         print_records(best, digits=3)
     failed = [grasp for grasp in ranking.grasps if grasp.error]
     for grasp in failed[:_MOST_ROWS]:

@@ -272,7 +272,7 @@ def grasps(
     ] = None,
     close: Annotated[
         list[str] | None,
-        typer.Option(help="NAME=EFFORT, for each joint, tendon or cavity that closes the hand."),
+        typer.Option(help="NAME=EFFORT, for each joint, tendon, cavity or cup that grips."),
     ] = None,
     seed: Annotated[int, typer.Option(help="Of the sampling.")] = 0,
     output: Annotated[

@@ -1,6 +1,6 @@
 """`contactsim plot`."""
 
-from collections.abc import Iterator
+import re
 from pathlib import Path
 
 import matplotlib
@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 from contactsim.cli.figures import save_figure
 from contactsim.errors import SceneError
-from contactsim.runtime.recording.reader import Recording, read_recording
+from contactsim.runtime.recording.series import read_bag
+from contactsim.runtime.signals import Columns
+from contactsim.sensors.message import JOINTS, WRENCH
 
 Line = tuple[str, np.ndarray, np.ndarray]  # its label, times and values
 _MOST_LINES = 12  # in a panel: those that vary most
@@ -19,35 +21,32 @@ def plot_recording(path: Path, output: Path | None, only: str) -> None:
     """Draw the series that have `only` in their names."""
     panels = {
         title: [line for line in lines if only in line[0]]
-        for title, lines in _panels(read_recording(path)).items()
+        for title, lines in _panels(read_bag(path, {JOINTS.type, WRENCH.type})).items()
     }
     if not (panels := {title: lines for title, lines in panels.items() if lines}):
-        reason = f"no line's label has {only!r} in it" if only else "it has no joint and no force"
+        reason = (
+            f"no line's label has {only!r} in it" if only else "it has no joint or force to draw"
+        )
         raise SceneError(f"{path}: {reason}")
     output = output or path.resolve().with_name(f"{path.resolve().name}.png")
     with matplotlib.rc_context({"text.parse_math": False}):
         save_figure(_draw(panels), output)
 
 
-def _panels(recording: Recording) -> dict[str, Iterator[Line]]:
-    forces, positions, efforts = recording
-    sensors = {topic: series for topic, series in forces.items() if "/contacts/" not in topic}
-    contacts = (
-        (topic.partition("/contacts/")[2].removesuffix("/wrench"), times, size)
-        for topic, (times, columns) in forces.items()
-        if topic not in sensors and (size := np.linalg.norm([*columns.values()], axis=0)).any()
-    )
-    sensed, moved, driven = (
-        (
-            (f"{topic.rpartition('/')[0]} {name}".lstrip("/ "), times, values)
-            for topic, (times, columns) in table.items()
-            for name, values in columns.items()
-        )
-        for table in (sensors, positions, efforts)
-    )
+def _panels(signals: Columns) -> dict[str, list[Line]]:
+    sensed, touched, moved, driven = (list[Line]() for _ in range(4))
+    for name, (times, values) in signals.items():
+        if match := re.fullmatch(r"(?:.*?/)?contacts/(.*)\.force\.([xyz])", name):
+            size = np.linalg.norm([signals[name[:-1] + axis].values for axis in "xyz"], axis=0)
+            touched += [(match[1], times, size)] * bool(match[2] == "x" and size.any())
+        elif match := re.fullmatch(r"(.*)\.force\.([xyz])", name):
+            sensed.append((f"{match[1]} {match[2]}".lstrip(), times, values))
+        elif match := re.fullmatch(r"(?:(.*)/)?(.*)(?<!\.command)\.(position|effort)", name):
+            line = f"{match[1] or ''} {match[2]}".lstrip(), times, values
+            (moved if match[3] == "position" else driven).append(line)
     return {
         "sensor force, N": sensed,
-        "contact force, N": contacts,
+        "contact force, N": touched,
         "position, rad or m": moved,
         "effort, N m or N": driven,
     }

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from contactsim.errors import DeviceError, SceneError, SimulationError
+from contactsim.support.logs import Once
 
 
 def split_arguments() -> tuple[list[str], list[str]]:
@@ -27,7 +28,8 @@ def require_ros() -> None:
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
     """One line and no traceback. A user's mistake exits with 2, a failed simulation with 1."""
-    logging.basicConfig(format="%(message)s")
+    (handler := logging.StreamHandler()).addFilter(Once())
+    logging.basicConfig(format="%(message)s", handlers=[handler])
     try:
         yield
     except (SceneError, DeviceError, SimulationError) as error:

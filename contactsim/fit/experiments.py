@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 
 from contactsim.channels.names import robot_namespace
 from contactsim.errors import SceneError, within
-from contactsim.fit.bags import read_bag
 from contactsim.fit.names import Names
-from contactsim.fit.signals import Columns, Series, signals_of
 from contactsim.numerics.compiler import Array
 from contactsim.runtime.catalogue import Catalogue
 from contactsim.runtime.recording.calls import Call, read_calls
 from contactsim.runtime.recording.scene_copy import SCENE
+from contactsim.runtime.recording.series import read_bag
+from contactsim.runtime.signals import Columns, Series, signals_of
 from contactsim.sensors.message import JOINTS
 from contactsim.simulation import Simulation
 from contactsim.support import limits

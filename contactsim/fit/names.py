@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from contactsim.errors import SceneError, UnknownNameError
-from contactsim.fit.signals import owner_of
+from contactsim.runtime.signals import owner_of
 
 
 class Names:

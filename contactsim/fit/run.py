@@ -11,10 +11,10 @@ import numpy as np
 from contactsim.errors import SceneError, SimulationError
 from contactsim.fit.estimate import Estimate, estimate
 from contactsim.fit.experiments import Data, Experiment, Reader
-from contactsim.fit.signals import quantity_of
 from contactsim.fit.trials import Trial
 from contactsim.fit.unknowns import Range, Unknown, unknown_in
 from contactsim.numerics.compiler import Array
+from contactsim.runtime.signals import quantity_of
 from contactsim.scene.load import LoadedScene, Source, load_scene
 from contactsim.scene.save import save_scene
 from contactsim.simulation import Simulation

@@ -8,12 +8,13 @@ import numpy as np
 
 from contactsim.batch import Batch
 from contactsim.fit.experiments import Experiment
-from contactsim.fit.signals import quantity_of, signals_of
 from contactsim.numerics.compiler import Array
 from contactsim.runtime.catalogue import Catalogue, Channel
 from contactsim.runtime.recording.calls import Call
+from contactsim.runtime.signals import quantity_of, signals_of
 from contactsim.scene.load import LoadedScene
 from contactsim.simulation import Simulation
+from contactsim.support.logs import quietly
 from contactsim.sweep.keys import join_key, with_values
 
 Simulated = dict[str, Array]
@@ -34,7 +35,8 @@ class Trial:
         for joints, own in alike.items():
             starts = {join_key("robots", r, "joints", j, "position"): q for (r, j), q in joints}
             scene = with_values(loaded.scene, {**starts, **values})
-            batch = Batch(replace(loaded, scene=scene), len(own), threads=1)
+            with quietly():  # the fit has given the scene's warnings
+                batch = Batch(replace(loaded, scene=scene), len(own), threads=1)
             self._worlds |= {k: _World(batch.world(i), experiments[k]) for i, k in enumerate(own)}
             self._batches.append((batch, [self._worlds[k] for k in own]))
 

@@ -1,6 +1,6 @@
 """Takes from a scene its hand and one object, and finds what closes that hand."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from math import copysign, inf, isfinite
 
@@ -16,13 +16,28 @@ from contactsim.scene.schema import Scene
 from contactsim.simulation import Simulation
 
 Closing = Mapping[str, float]
-"""The effort of each "robot/joint", the tension of each tendon, or a "body/cavity"'s pressure."""
+"""By name: a "robot/joint"'s effort, a tendon's tension, a "body/cavity"'s pressure, a vacuum."""
+
+
+def is_suction(sim: Simulation, closing: Closing) -> bool:
+    """Whether it is by cups alone."""
+    return closing.keys() <= sim.scene.suction_cups.keys()
 
 
 def _fingers_of(sim: Simulation, robots: Collection[str]) -> list[str]:
     """The soft bodies that are attached to these."""
     index = sim.engine.model.part_index
     return [k for k in sim.soft_bodies if any(sim.select(robot)[index[k]] for robot in robots)]
+
+
+def _owners(parts: Iterable[str]) -> set[str]:
+    return {part.partition("/")[0] for part in parts}
+
+
+def _joins(scene: Scene) -> dict[str, set[str]]:
+    """The robots and objects that each tendon and cup is on."""
+    tendons = {k: _owners(point.body for point in own.path) for k, own in scene.tendons.items()}
+    return tendons | {k: _owners([cup.mount]) for k, cup in scene.suction_cups.items()}
 
 
 def choose_object(sim: Simulation, name: str | None) -> str:
@@ -36,7 +51,7 @@ def choose_object(sim: Simulation, name: str | None) -> str:
 
 
 def find_closing(sim: Simulation, stated: Closing | None) -> dict[str, float]:
-    """By default, a gripper's at its `max_effort`, or else the most that the script applies."""
+    """By default, a gripper's at its `max_effort`, or else the most that the scene applies."""
     closing, model = dict(stated or {}), sim.engine.model
     grippers = filter(None, (find_gripper(model, robot) for robot in sim.robots))
     if not closing and (gripper := next(grippers, None)):
@@ -45,12 +60,16 @@ def find_closing(sim: Simulation, stated: Closing | None) -> dict[str, float]:
             return {f"{body}/{cavity}": gripper.closed for body, own in fingers for cavity in own}
         effort = copysign(gripper.max_effort, gripper.closed - gripper.open)
         return {f"{gripper.robot}/{gripper.joint}": effort}
-    for move in () if closing else sim.scene.script:
-        for name, value in (move.effort | move.tension | move.pressure).items():
+    applied = [
+        move.effort | move.tension | move.pressure | move.vacuum for move in sim.scene.script
+    ]
+    applied += [{k: cup.vacuum for k, cup in sim.scene.suction_cups.items() if cup.vacuum}]
+    for values in () if closing else applied:
+        for name, value in values.items():
             closing[name] = max(value, closing.get(name, 0.0), key=abs)
     choices = [f"{k}/{joint}" for k, robot in sim.robots.items() for joint in robot.driven_joints]
     choices += [f"{k}/{name}" for k, body in sim.soft_bodies.items() for name in body.pressure]
-    known = Named("joint, tendon or cavity", dict.fromkeys([*choices, *sim.tendons]))
+    known = Named("joint, tendon, cavity or cup", dict.fromkeys([*choices, *_joins(sim.scene)]))
     for name in closing:
         known[name]
     if not (any(closing.values()) and all(map(isfinite, closing.values()))):
@@ -63,8 +82,7 @@ def find_closing(sim: Simulation, stated: Closing | None) -> dict[str, float]:
 def carrier_of(sim: Simulation, closing: Closing) -> str:
     """The robot that stands in the world, and carries what closes."""
     model, name = sim.engine.model, next(iter(closing))
-    parts = [p.body for p in sim.scene.tendons[name].path] if name in sim.tendons else [name]
-    owners = {part.partition("/")[0] for part in parts}
+    owners = _joins(sim.scene).get(name) or _owners([name])
     for robot in (k for k, keys in sim.scene.robots.items() if not keys.mount):
         robots = carried_robots(model, robot)
         if owners & {*robots, *_fingers_of(sim, robots)}:
@@ -79,20 +97,32 @@ def isolated(sim: Simulation, loaded: LoadedScene, thing: str, carrier: str) -> 
     keys = loaded.scene.model_dump(mode="json", exclude_unset=True)
     for section in ("robots", "bodies", "soft_bodies"):
         keys[section] = {k: v for k, v in keys.get(section, {}).items() if k in (*kept, thing)}
-    joined = {"loops": {k: [*loop.parts] for k, loop in loaded.scene.loops.items()}}
-    joined["tendons"] = {k: [p.body for p in t.path] for k, t in loaded.scene.tendons.items()}
-    for section, parts in joined.items():
-        ends = {k: {part.partition("/")[0] for part in own} for k, own in parts.items()}
-        keys[section] = {k: keys[section][k] for k in ends if ends[k] <= {*kept, "world"}}
+    loops, joins = (
+        {k: _owners(own.parts) for k, own in loaded.scene.loops.items()},
+        _joins(loaded.scene),
+    )
+    for section, ends in (("loops", loops), ("tendons", joins), ("suction_cups", joins)):
+        stated = keys.get(section, {}).items()
+        keys[section] = {k: v for k, v in stated if ends[k] & kept and ends[k] <= {*kept, "world"}}
+    for cup in keys["suction_cups"].values():
+        cup["vacuum"] = 0
     for own in ((keys["bodies"] | keys["soft_bodies"])[thing], keys["robots"][carrier]):
         for key in ("attach", "velocity", "angular_velocity", "base"):
             own.pop(key, None)
     if (gripper := find_gripper(model, carrier)) and gripper.joint != PRESSURE:
         joints = keys["robots"][gripper.robot].setdefault("joints", {})
         joints.setdefault(gripper.joint, {})["position"] = gripper.open
-    for key in ("ground", "script", "sensors", "suction_cups"):
+    for key in ("ground", "script", "sensors"):
         keys.pop(key, None)
     return replace(loaded, scene=validate(Scene, keys | {"gravity": [0, 0, 0]}))
+
+
+def without_arm(loaded: LoadedScene, arm: Iterable[str], thing: str) -> LoadedScene:
+    """The object passes through these links, since the arm's pose is no part of a grasp."""
+    keys = loaded.scene.model_dump(mode="json", exclude_unset=True)
+    for robot, _, link in (name.partition("/") for name in arm):
+        keys["robots"][robot].setdefault("ignore_collisions", []).append([link, thing])
+    return replace(loaded, scene=validate(Scene, keys))
 
 
 def squeeze(sim: Simulation, closing: Closing, share: float) -> None:
@@ -101,6 +131,8 @@ def squeeze(sim: Simulation, closing: Closing, share: float) -> None:
         owner, _, own = name.partition("/")
         if name in sim.tendons:
             sim.tendons[name].command(tension=share * whole)
+        elif name in sim.suction_cups:
+            sim.suction_cups[name].command(share * whole)
         elif owner in sim.soft_bodies:
             sim.soft_bodies[owner].command({own: share * whole})
         else:
@@ -113,5 +145,5 @@ def hold(sim: Simulation, closing: Closing) -> None:
     """The joints keep their effort and their places, so that fingers do not drift as a pair."""
     for name, effort in closing.items():
         owner, _, joint = name.partition("/")
-        if robot := sim.robots.get(owner):
+        if joint and (robot := sim.robots.get(owner)):
             robot.drive({joint: robot.position[joint]}, None, {joint: effort}, {joint: inf})

@@ -16,9 +16,18 @@ from numpy.typing import ArrayLike
 from contactsim.control.end_effectors import find_tool
 from contactsim.engine.arguments import check_count, check_seed
 from contactsim.errors import SceneError, within
-from contactsim.grasps.antipodal import find_hand, sample_grasps, surfaces_of
 from contactsim.grasps.grasp_tests import evaluate
-from contactsim.grasps.isolation import Closing, carrier_of, choose_object, find_closing, isolated
+from contactsim.grasps.hands import find_hand, surfaces_of
+from contactsim.grasps.isolation import (
+    Closing,
+    carrier_of,
+    choose_object,
+    find_closing,
+    is_suction,
+    isolated,
+    without_arm,
+)
+from contactsim.grasps.sampling import antipodal, head_on, sample_grasps
 from contactsim.numerics.compiler import Array
 from contactsim.runtime.catalogue import pose_of
 from contactsim.scene.description import transformed
@@ -29,6 +38,7 @@ from contactsim.support.tables import Table
 from contactsim.sweep import Row, sweep
 
 POSE = "x", "y", "z", "qx", "qy", "qz", "qw"
+_PRESS = 2.0  # radii of a cup in a second: how fast it first comes on to the object
 
 
 class Grasp(NamedTuple):
@@ -84,8 +94,8 @@ def rank_grasps(
 ) -> Ranking:
     """Test `count` sampled grasps of an object, or else your own `poses`: (n, 7) or a CSV file.
 
-    `close` gives the effort, tension or pressure of each joint, tendon or cavity that closes the
-    hand. With `output`, a folder, it resumes. The last three arguments are as for a sweep.
+    `close` gives the effort, tension, pressure or vacuum of each joint, tendon, cavity or cup that
+    closes the hand. With `output`, a folder, it resumes. The last three are as for a sweep.
     """
     check_count("count", count)
     check_seed(seed)
@@ -99,13 +109,17 @@ def rank_grasps(
     tool = tool if tool in parts and parts[tool].frame == parts[hand.palm].frame else hand.palm
     mount = pin.XYZQUATToSE3(pose_of(empty, tool)).actInv(hand.pose)
     surface = sum(surfaces_of(whole, thing), trimesh.Trimesh())
+    suction = is_suction(whole, closing)
     if poses is None:
         floor = 0.0 if whole.scene.has_ground else -np.inf
-        found = sample_grasps(hand, surface, count, seed, floor)
+        found = sample_grasps(hand, head_on if suction else antipodal, surface, count, seed, floor)
         poses = np.round([pin.SE3ToXYZQUAT(pose * mount.inverse()) for pose in found], 7)
     setup = {"thing": thing, "closing": closing, "tool": tool, "gravity": [*whole.scene.gravity]}
-    vary = {"pose": _checked(poses).tolist(), "setup": [setup]}
+    approach = suction * _PRESS * hand.length * hand.pose.rotation[:, 2]
+    setup |= {"play": round(hand.length, 3), "approach": (approach.round(6) + 0.0).tolist()}
+    vary = {"pose": checked_poses(poses).tolist(), "setup": [setup]}
     table = _table_in(user_path(output)) if output else None
+    alone = without_arm(alone, hand.arm, thing)
     tested = sweep(alone, evaluate, vary, output=table, workers=workers, ray=ray, progress=progress)
     grasps = sorted(starmap(_grasp_of, enumerate(tested.rows)), key=_merit, reverse=True)
     shapes = [transformed(mount, shape) for shape in hand.shapes]
@@ -113,8 +127,8 @@ def rank_grasps(
 
 
 def _grasp_of(number: int, row: Row) -> Grasp:
-    fields: dict[str, Any] = row.values
-    return Grasp(number, row.point["pose"], **fields, error=row.error)
+    fields: dict[str, Any] = {"error": row.error, **row.values}
+    return Grasp(number, row.point["pose"], **fields)
 
 
 def _merit(grasp: Grasp) -> tuple[float, ...]:
@@ -127,7 +141,7 @@ def _table_in(folder: Path) -> Path:
     return folder / "trials.csv"
 
 
-def _checked(poses: ArrayLike | str | os.PathLike[str]) -> Array:
+def checked_poses(poses: ArrayLike | str | os.PathLike[str]) -> Array:
     """(n, 7), with unit quaternions."""
     if isinstance(poses, str | os.PathLike):
         with within(poses):

@@ -12,6 +12,7 @@ from contactsim.scene.assets import share_folder
 from contactsim.scene.load import LoadedScene
 from contactsim.scene.schema import Scene
 from contactsim.simulation import Simulation
+from contactsim.support.logs import quietly
 from contactsim.sweep.function import UserFunction, explain
 from contactsim.sweep.grid import Point
 from contactsim.sweep.keys import with_values
@@ -47,7 +48,9 @@ class Job:
 def evaluate(job: Job) -> Outcome:
     """Run it. Any error becomes its outcome."""
     try:
-        result = job.function.load()(Simulation(job.load_scene()), **job.arguments)
+        with quietly():  # the sweep has given the scene's warnings
+            sim = Simulation(job.load_scene())
+        result = job.function.load()(sim, **job.arguments)
         return Outcome(_values(result))
     except (Exception, SystemExit) as error:
         return Outcome(error=explain(error, job.function.path))

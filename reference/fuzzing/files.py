@@ -13,7 +13,11 @@ import yaml
 from contactsim import Simulation
 from contactsim.cli.plot import plot_recording
 from contactsim.cli.solve import solve_file
-from contactsim.runtime.recording.reader import read_recording
+from contactsim.fit.experiments import Reader
+from contactsim.fit.trials import Trial
+from contactsim.grasps.ranking import checked_poses
+from contactsim.runtime.recording.series import read_bag
+from contactsim.scene.load import load_scene
 from contactsim.scene.meshes.grids import box_mesh
 from contactsim.sweep.grid import plain_axes, read_axes
 from contactsim.sweep.keys import with_values
@@ -157,9 +161,27 @@ def fclib(rng, folder):
 
 def recording(rng, folder):
     data = (DATA / "recording_v1" / "recording_v1_0.mcap").read_bytes()
-    read_recording(path := _written(folder / "a.mcap", mutators.content(rng, data)))
+    read_bag(path := _written(folder / "a.mcap", mutators.content(rng, data)))
     if rng.random() < 0.03:
         plot_recording(path, None, "wrist")
+
+
+def measurements(rng, folder):
+    rows = "".join(f"{5 * k};{0.1 * k:.1f};-2,5;0,00{k}\r\n".replace(".", ",") for k in range(4))
+    text = f"Specimen;3\r\nTime;turn.position;base.force.z;ball.position.x\r\nms;deg;N;m\r\n{rows}"
+    path = _written(folder / "a.csv", mutators.content(rng, text.encode()))
+    Trial(load_scene(SCENE), {}, [_reader().read(path)]).run()
+
+
+@functools.cache
+def _reader():
+    return Reader(Simulation(SCENE), {})
+
+
+def grasp_poses(rng, folder):
+    text = b"number,x,y,z (mm),qx,qy,qz,qw\n0,0.1,0,20,0,0,0,1\n1,0,-0.2,3e1,0.6,0,0,0.8\n"
+    poses = checked_poses(_written(folder / "a.csv", mutators.content(rng, text)))
+    assert np.allclose(np.linalg.norm(poses[:, 3:], axis=1), 1)
 
 
 def sweep_input(rng, folder):
@@ -180,4 +202,4 @@ def _loaded_scene():
 
 
 TARGETS = [scene_values, scene_text, urdf, xacro, surface, tetrahedra, saved_problem, fclib]
-TARGETS += [snapshot, recording, sweep_input]
+TARGETS += [snapshot, recording, measurements, grasp_poses, sweep_input]

@@ -2,55 +2,19 @@
 
 import logging
 import os
-from collections import defaultdict
 from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import zstandard
 from mcap.records import Channel, Chunk, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader, breakup_chunk
 
 from contactsim.errors import SceneError
 from contactsim.runtime.forms import TYPES
-from contactsim.sensors.message import JOINTS, WRENCH
 from contactsim.support import limits
 
 _log = logging.getLogger(__name__)
-
-
-class Series(NamedTuple):
-    """One topic's numbers over time."""
-
-    times: np.ndarray  # (n,), s
-    columns: dict[str, np.ndarray]  # by "x", "y" and "z" of the force, or by joint
-
-
-class Recording(NamedTuple):
-    """Each by topic."""
-
-    forces: dict[str, Series]
-    positions: dict[str, Series]
-    efforts: dict[str, Series]
-
-
-def read_recording(path: Path) -> Recording:
-    """`path` is a rosbag2 folder, or an MCAP file."""
-    forces, positions, efforts = (defaultdict[str, list[Any]](list) for _ in range(3))
-    for topic, nanoseconds, message in read_messages(path, {JOINTS.type, WRENCH.type}):
-        seconds = 1e-9 * nanoseconds
-        if hasattr(message, "wrench"):
-            force = message.wrench.force
-            forces[topic].append((seconds, {"x": force.x, "y": force.y, "z": force.z}))
-        else:
-            for table, values in ((positions, message.position), (efforts, message.effort)):
-                table[topic].append((seconds, dict(zip(message.name, values, strict=False))))
-    if not (forces or positions):
-        raise SceneError(f"{path}: has no joint states or wrenches that can be read")
-    return Recording(
-        *({k: _series(rows) for k, rows in t.items()} for t in (forces, positions, efforts))
-    )
 
 
 def read_messages(
@@ -93,9 +57,3 @@ def _records(file: Path) -> Iterator[McapRecord]:
                 yield from breakup_chunk(record, validate_crc=True)
             else:
                 yield record
-
-
-def _series(rows: list[tuple[float, dict[str, float]]]) -> Series:
-    names = dict.fromkeys(name for _, values in rows for name in values)
-    columns = {name: np.array([values.get(name, np.nan) for _, values in rows]) for name in names}
-    return Series(np.array([seconds for seconds, _ in rows]), columns)

@@ -14,9 +14,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from contactsim.numerics.cache import cache_folder
 
 SET_FLAGS, UP = 0x8914, 1  # SIOCSIFFLAGS, IFF_UP
+
+
+def on_local_ray(arguments):
+    """For a test: run Python with these, and the address."""
+    apart = ["unshare", "--map-root-user", "--net"]
+    if subprocess.run([*apart, "true"], capture_output=True).returncode:
+        pytest.skip("Ray cannot be given a network of its own")
+    python = sys.executable
+    subprocess.run([*apart, python, "-P", __file__, python, *arguments], check=True, timeout=180)
 
 
 def main(command):
