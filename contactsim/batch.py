@@ -89,6 +89,7 @@ class Batch:
                 for n in first.robots
             },
         )
+        """By name. Their commands and readings are arrays of (worlds, joints)."""
         self.sensors = Named("sensor", {name: self._sensor(name) for name in first.sensors})
         """Each has the readings of a simulation's, with a first axis over the worlds."""
         self._listed: Model | None = None

@@ -79,11 +79,14 @@ class Simulation:
         self._listed: Model | None = None
         self._bodies, self._soft_bodies = Named[Body]("body"), Named[SoftBody]("soft body")
         self.robots = Named("robot", {name: Robot(name, engine) for name in self.scene.robots})
+        """By name."""
         with within(owner.loaded.label):
             self.sensors = build_sensors(engine)
+            """By name. One that a URDF has is "robot/sensor"."""
             self.script: Script = first.script if first else Script(self.scene, self)
         self.tactile_sensors = {n: s for n, s in self.sensors.items() if type(s) is TactileSensor}
         self.script_duration = self.script.steps * self.timestep
+        """s."""
         self._lines = {name: r.transmission for name, r in self.robots.items() if r.transmission}
         self._imperfect = [s for s in self.sensors.values() if s.imperfections]
         self.start: Snapshot = first.start if first else self.snapshot()

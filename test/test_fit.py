@@ -172,3 +172,16 @@ def test_saved_scene_finds_its_files_from_its_new_folder(tmp_path):
     fit("press", log, {"gravity.2": (-10, -9)}).save(tmp_path / "new.yaml")
     assert "gravity" in yaml.safe_load((tmp_path / "new.yaml").read_text())
     assert "arm" in Simulation(tmp_path / "new.yaml").robots
+
+
+def test_values_that_cannot_go_together_are_passed_over():
+    """Two shares of relaxation must add up to less than 1."""
+    terms = [{"share": 0.1, "time": 0.02}, {"share": 0.1, "time": 0.3}]
+    block = {"box": [0.05] * 3, "cell_size": 0.05, "position": [0, 0, 0.025], "relaxation": terms}
+    scene = {"timestep": 0.02, "ground": {}, "soft_bodies": {"it": block}}
+    true = [terms[0] | {"share": 0.5}, terms[1] | {"share": 0.3}]
+    sim = Simulation(scene | {"soft_bodies": {"it": block | {"relaxation": true}}})
+    heights = [sim.step(2) or sim.soft_bodies["it"].position[2] for _ in range(30)]
+    data = {"time": 0.04 * np.arange(1, 31), "it.position.z": heights}
+    found = fit(scene, data, {f"soft_bodies.it.relaxation.{k}.share": (0.1, 0.9) for k in (0, 1)})
+    assert [*found.values.values()] == approx([0.5, 0.3], rel=0.02)

@@ -62,9 +62,15 @@ def test_random_scene_has_no_fault(seed, tmp_path):
     assert not verdict.faults, verdict
 
 
-@pytest.mark.parametrize("seed", [*range(4), 86, 172])
+KNOWN_THIN = [
+    known(457, "a limp sheet's triangle is crushed to a line, and its corner passes a neighbour"),
+    known(476, "a stiff, light sheet that is whipped to 46 m/s gains 11 %", pytest.mark.long),
+]
+
+
+@pytest.mark.parametrize("seed", [*range(4), 86, 172, *KNOWN_THIN])
 def test_random_cables_and_sheets_have_no_fault(seed):
-    """In the last two, a point skims far along a sheet before it meets it."""
+    """In 86 and 172, a point skims far along a sheet before it meets it."""
     verdict = random_thin.audit(seed)
     assert not verdict.faults, verdict
 

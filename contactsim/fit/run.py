@@ -1,5 +1,6 @@
 """A fit from start to end."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -79,7 +80,10 @@ def fit(
     ]
     problem = _Problem(loaded, unknowns, experiments, progress)
     start = np.array([unknown.start for unknown in unknowns])
-    found = estimate(problem.misfits, start, problem.quantity, problem.variation)
+    try:
+        found = estimate(problem.misfits, start, problem.quantity, problem.variation)
+    except SimulationError as error:  # no trial ran
+        raise problem.refusal or error from None
     values, matches = problem.values(found.point), problem.matches(found.point)
     spreads = zip(unknowns, found.point, found.deviation, strict=True)
     return Fit(
@@ -129,6 +133,7 @@ class _Problem:
         )
         self._known: dict[bytes, Array] = {}
         self._trials = 0
+        self.refusal: SceneError | None = None
 
     def values(self, point: Array) -> dict[str, float]:
         return {each.key: each.value(x) for each, x in zip(self._unknowns, point, strict=True)}
@@ -140,7 +145,7 @@ class _Problem:
         with ThreadPoolExecutor(workers) as pool:
             for first in range(0, len(wanted), workers):
                 some = wanted[first : first + workers]
-                trials = [Trial(self._loaded, self.values(x), self._experiments) for x in some]
+                trials = list(map(self._trial, some))
                 for point, misfit in zip(some, pool.map(self._misfit, trials), strict=True):
                     self._known[point.tobytes()], self._trials = misfit, self._trials + 1
                     self._progress(self._trials)
@@ -148,12 +153,20 @@ class _Problem:
         self._known = dict([*self._known.items()][-4 * len(self._unknowns) - 4 :])
         return found
 
-    def _misfit(self, trial: Trial) -> Array:
+    def _trial(self, point: Array) -> Trial | None:
+        """Values that are each in range may not go together, as shares that add up to over 1."""
         try:
-            simulated = trial.run()
-        except SimulationError:
-            return np.full(len(self.quantity), np.nan)
-        return np.concatenate([simulated[k][name] - own.values for k, name, own in self._order])
+            return Trial(self._loaded, self.values(point), self._experiments)
+        except SceneError as error:
+            self.refusal = error
+            return None
+
+    def _misfit(self, trial: Trial | None) -> Array:
+        with contextlib.suppress(SimulationError):
+            if trial:
+                found = trial.run()
+                return np.concatenate([found[k][name] - own.values for k, name, own in self._order])
+        return np.full(len(self.quantity), np.nan)
 
     def matches(self, point: Array) -> list[dict[str, Match]]:
         ends = np.cumsum([len(series.times) for *_, series in self._order])

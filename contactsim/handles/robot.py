@@ -63,8 +63,11 @@ class Robot:
         """Its URDF, with any xacro expanded."""
         self._model = RobotModel(name, engine)
         self.root_link = description.root
+        """The name of the link that all the others hang from."""
         self.links = list(description.links)
+        """Their names."""
         self.joints = [key for key, joint in description.joints.items() if joint.kind != "fixed"]
+        """The names of those that move."""
         self.continuous_joints = [
             j for j in self.joints if description.joints[j].kind == "continuous"
         ]
@@ -78,6 +81,7 @@ class Robot:
         table = model.mechanism.joints[[*self.places.rows.values()]]
         columns = table[["lower", "upper", "speed_limit", "effort_limit"]].tolist()
         self.limits = Named("joint", zip(self.joints, map(Limits._make, columns), strict=True))
+        """By joint: its `lower` and `upper` positions, and its most `velocity` and `effort`."""
         options = model.scene.robots[name]
         faulty = options.command_delay or options.command_dropout
         self.transmission = Transmission(name, options, model.scene.timestep) if faulty else None
