@@ -136,3 +136,10 @@ def test_contact_that_moves_nothing_still_has_a_block():
     problem.jacobian.start[3] = problem.transpose.start[1] = 2
     with pytest.raises(ValueError, match=r"jacobian\.start"):
         check_problem(problem)
+
+
+@pytest.mark.parametrize(
+    ("target", "seeds"), [(files.snapshot, [54, *range(140, 150)]), (files.xacro, [677])]
+)
+def test_huge_counts_and_inertias_are_used_or_refused(target, seeds):
+    assert {run_case(target, seed) for seed in seeds} <= {"result", "refused"}

@@ -183,5 +183,5 @@ def test_values_that_cannot_go_together_are_passed_over():
     sim = Simulation(scene | {"soft_bodies": {"it": block | {"relaxation": true}}})
     heights = [sim.step(2) or sim.soft_bodies["it"].position[2] for _ in range(30)]
     data = {"time": 0.04 * np.arange(1, 31), "it.position.z": heights}
-    found = fit(scene, data, {f"soft_bodies.it.relaxation.{k}.share": (0.1, 0.9) for k in (0, 1)})
+    found = fit(scene, data, {f"soft_bodies.it.relaxation.{k}.share": (0.1, 0.85) for k in (0, 1)})
     assert [*found.values.values()] == approx([0.5, 0.3], rel=0.02)

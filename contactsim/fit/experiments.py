@@ -101,10 +101,20 @@ class Reader:
             raise SceneError("a recording to fit must start at time zero, and have no reset")
         return Experiment(columns, [(1e-9 * time, call) for time, call in recorded.calls])
 
+    def _zero(self, columns: Columns) -> float:
+        """s: the data's time at the scene's start. It is their first, unless they share its clock.
+
+        They do if they begin within its script, or one sample in and with no state to start from.
+        """
+        first, *second = min((series.times[:2] for series in columns.values()), key=min)
+        placed = any(f"{joint}.position" in columns for joint in self._joints)
+        placed |= any(_start(body, columns) for body in self._sim.bodies)
+        lead = 0.0 if placed else 1.5 * (min(second, default=first) - first)
+        return 0.0 if 0 <= first < max(self._sim.script_duration, lead) else first
+
     def _implied(self, columns: Columns) -> Experiment:
         """A joint that nothing commands follows its measured position."""
-        sim, first = self._sim, min(series.times[0] for series in columns.values())
-        zero = 0.0 if 0 <= first < sim.script_duration else first
+        sim, zero = self._sim, self._zero(columns)
         columns = {name: Series(times - zero, values) for name, (times, values) in columns.items()}
         limits.FIT_STEPS.check(max(own.times[-1] for own in columns.values()) / sim.timestep)
         made = Experiment({k: series for k, series in columns.items() if k in self._signals})

@@ -8,8 +8,10 @@ import numpy as np
 
 from contactsim.numerics.chance import random_source, recall_source, remember_source
 from contactsim.numerics.compiler import Array
-from contactsim.numerics.memory import ANY, Memory, take
+from contactsim.numerics.memory import ANY, Memory, take, take_indices
 from contactsim.scene import schema
+
+_MOST_STEPS = 2**62  # in a snapshot, so that counting on cannot overflow
 
 
 class Imperfections:
@@ -80,7 +82,7 @@ class Imperfections:
         samples = take(memory, "samples", (len(due), *shape))
         self._on_the_way = deque(zip(due, samples, strict=True))
         self._filtered, self.value = take(memory, "filtered", shape), take(memory, "value", shape)
-        self._steps, self.count = take(memory, "counts", (2,), int).tolist()
+        self._steps, self.count = take_indices(memory, "counts", (2,), _MOST_STEPS).tolist()
         recall_source(self.random, memory)
 
     def _sample(self) -> Array:

@@ -161,8 +161,8 @@ def fclib(rng, folder):
 
 def recording(rng, folder):
     data = (DATA / "recording_v1" / "recording_v1_0.mcap").read_bytes()
-    read_bag(path := _written(folder / "a.mcap", mutators.content(rng, data)))
-    if rng.random() < 0.03:
+    path = _written(folder / "a.mcap", mutators.content(rng, data))
+    if not read_bag(path) or rng.random() < 0.03:
         plot_recording(path, None, "wrist")
 
 

@@ -37,7 +37,7 @@ class _Header(Section):
     changes: Changes
     steps: _Count
     unconverged: _Count
-    report: Report
+    report: tuple[_Count, float, bool]  # a `Report`
     parameters: dict[str, float] = Field(default_factory=dict)
     substeps: _Count = 1
 
@@ -88,7 +88,7 @@ def read_snapshot(path: str | os.PathLike[str], first: Model, loaded: LoadedScen
         header.steps,
         state,
         memory,
-        header.report,
+        Report(*header.report),
         changed,
         header.unconverged,
         header.parameters,

@@ -109,8 +109,9 @@ def _link(name: str, element: ET.Element, find: Callable[[str], Path]) -> Link:
     moments, axes = np.linalg.eigh(tensor)
     if moments[0] < -1e-9 * moments[2]:
         _log.warning("link %r: a negative moment of inertia was raised to zero", name)
-        tensor = axes @ np.diag(moments.clip(0)) @ axes.T
-        tensor = (tensor + tensor.T) / 2  # Pinocchio forgives no rounding in a large one
+    if moments[0] < 0:  # Pinocchio forgives no rounding in a large one
+        tensor = axes @ np.diag(moments.clip(max(1e-14 * moments[2], 0))) @ axes.T
+        tensor = (tensor + tensor.T) / 2
     link.inertia = origin(inertial).act(pin.Inertia(mass, np.zeros(3), tensor))
     return link
 
