@@ -1,4 +1,4 @@
-"""Makes the manual's pictures: `python -m benchmarks.pictures [SCENE | demo | tutorials ...]`."""
+"""Makes the manual's pictures: `python -m benchmarks.pictures [SCENE | demo | view | tutorials ...]`."""
 
 import contextlib
 import io
@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import PIL.Image
@@ -19,6 +20,8 @@ from reference.browser import browsing
 from reference.gallery import route
 
 FOLDER = Path(__file__).parents[1] / "docs" / "gallery"
+VIEWED = Options(view=True, view_port=0, paused=True)
+Point = tuple[float, float, float]
 SHOTS = {  # the time in s, where the camera is, and what it looks at
     "pneunet": (2.4, (0.17, -0.2, 0.2), (0, 0, 0.15)),
     "hand_ball": (3.5, (0.16, -0.2, 0.22), (0, 0, 0.19)),
@@ -36,24 +39,46 @@ SHOTS = {  # the time in s, where the camera is, and what it looks at
 }
 
 
-def photograph(name: str) -> None:
-    seconds, camera, target = SHOTS[name]
-    loop = Loop(load_scene(name), Options(view=True, view_port=0, paused=True))
-    if name == "cable_routing":
-        route(loop.sim, lambda seconds: loop.tick(round(seconds / loop.sim.timestep)))
-    loop.tick(round(seconds / loop.sim.timestep))
+def screenshot(loop: Loop, camera: Point, target: Point, width: int) -> PIL.Image.Image:
+    """Of a paused loop's view, 800 pixels high. The loop is then closed."""
     thread = threading.Thread(target=loop.run)
     with contextlib.ExitStack() as stack:
         for cleanup in (loop.close, thread.join, loop.stop):
             stack.callback(cleanup)
         thread.start()
-        page = stack.enter_context(browsing(loop.viewer.url, 1700, 800))
+        page = stack.enter_context(browsing(loop.viewer.url, width, 800))
         aim = {"Position": camera, "LookAt": target, "Up": (0, 0, 1)}
         query = "&".join(f"initialCamera{k}={','.join(map(str, v))}" for k, v in aim.items())
         page.goto(f"{loop.viewer.url}/?{query}")
+        page.add_style_tag(content="[role=alert] {display: none}")  # that WebGL is in software
         page.wait_for_timeout(15_000)
-        shot = page.screenshot(clip={"x": 450, "y": 0, "width": 800, "height": 800})
-    PIL.Image.open(io.BytesIO(shot)).convert("RGB").resize((400, 400)).save(FOLDER / f"{name}.jpg")
+        return PIL.Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+
+
+def photograph(name: str) -> None:
+    seconds, camera, target = SHOTS[name]
+    loop = Loop(load_scene(name), VIEWED)
+    if name == "cable_routing":
+        route(loop.sim, lambda seconds: loop.tick(round(seconds / loop.sim.timestep)))
+    loop.tick(round(seconds / loop.sim.timestep))
+    shot = screenshot(loop, camera, target, 1700).crop((450, 0, 1250, 800))
+    shot.resize((400, 400)).save(FOLDER / f"{name}.jpg")
+
+
+def photograph_view() -> None:
+    """With its panel, as the arm lifts the tomato."""
+    loop = Loop(load_scene("tomato"), VIEWED)
+
+    def watch(_: object) -> None:
+        loop.steps += 1
+        loop.viewer.update()
+        time.sleep(loop.sim.timestep)
+        if loop.sim.soft_bodies["tomato"].position[2] > 0.1:
+            raise StopIteration
+
+    with contextlib.suppress(StopIteration):
+        scenes.weigh_tomato(loop.sim, watch)
+    screenshot(loop, (1.1, -0.05, 0.35), (0.45, 0.1, 0.2), 1400).save(FOLDER.parent / "view.png")
 
 
 def film_demo() -> None:
@@ -83,6 +108,6 @@ def copy_tutorials_pictures() -> None:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    others = {"demo": film_demo, "tutorials": copy_tutorials_pictures}
+    others = {"demo": film_demo, "view": photograph_view, "tutorials": copy_tutorials_pictures}
     for wanted in sys.argv[1:] or [*SHOTS, *others]:
         others[wanted]() if wanted in others else photograph(wanted)
