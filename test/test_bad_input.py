@@ -55,6 +55,9 @@ def test_node_takes_or_refuses_mutants_and_reads_the_stored_mapping():
         outcomes = [run_case(target, seed) for target in messages.TARGETS for seed in range(6)]
         long_name, runaway = 50094, 50374
         outcomes += [run_case(messages.messages, seed) for seed in (long_name, runaway)]
+        _, press = messages._standing_node()._inputs._inboxes["objects/pad/half/pressure"]
+        with pytest.raises(SceneError, match="far more than the material"):
+            press(messages.Float64(data=1e9))
     assert set(outcomes) == {"result", "refused"}
 
 

@@ -17,6 +17,8 @@ from contactsim.runtime.changes import Changes
 from contactsim.scene.documents import read_yaml
 from contactsim.sensors.camera import Camera
 
+_MOST_PRESSURE = 300  # shear moduli. A step in which a body explodes would take minutes
+
 
 class Objects:
     """The topics that add, remove, push and inflate objects. Call `update` between ticks."""
@@ -76,6 +78,9 @@ class Objects:
         self._sim.apply_wrench(name, force, torque)
 
     def _on_pressure(self, name: str, region: str, message: Float64) -> None:
+        shear = self._sim.engine.model.soft_bodies[name].materials["material"][:, 0].max()
+        if abs(message.data) > _MOST_PRESSURE * shear:
+            raise SceneError(f"{message.data:g} Pa is far more than the material of {name!r} bears")
         self._sim.soft_bodies[name].command({region: message.data})
 
 
