@@ -1,4 +1,4 @@
-"""Makes the manual's pictures: `python -m benchmarks.pictures [SCENE | demo | view | tutorials ...]`."""
+"""The manual's pictures: `python -m benchmarks.pictures [SCENE | demo | view | tutorials ...]`."""
 
 import contextlib
 import io
