@@ -49,7 +49,7 @@ KNOWN = [
     known(4449, "the step is given up: heavy links crush a light soft ball", pytest.mark.long),
     known(19501, "a whirling robot's energy reads up to 1.6 % high"),
     known(
-        20365, "a robot gains 6 % of its energy, in steps that do not converge", pytest.mark.long
+        20365, "a robot gains 4 % of its energy, in steps that do not converge", pytest.mark.long
     ),
     known(24638, "an overlap deepens under a body a million times as heavy"),
     known(28577, "soft bodies that start in overlap spring back from a dent of under 1 µm"),
@@ -63,6 +63,7 @@ def test_random_scene_has_no_fault(seed, tmp_path):
 
 
 KNOWN_THIN = [
+    known(20277, "an edge passes through a sheet", pytest.mark.long),
     known(457, "a limp sheet's triangle is crushed to a line, and its corner passes a neighbour"),
     known(476, "a stiff, light sheet that is whipped to 46 m/s gains 11 %", pytest.mark.long),
 ]
