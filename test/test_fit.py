@@ -105,6 +105,8 @@ def test_real_robots_bag_is_followed(commanded, storage, compression, tmp_path):
     scene["sensors"] = {"cell": {"force_torque": "hand/lift"}}
     joint = Form(JOINTS, "", ("lift",))
     forms = {"/joint_states": (JOINTS, joint), "/ft/wrench": (WRENCH, Form(WRENCH, "", ()))}
+    forms["/ft/wrench_raw"] = forms["/ft/wrench"]
+    right = "/ft/wrench" if commanded else "/ft/wrench_raw"
     forms |= {"/hand/joint_commands": (JOINTS, joint)} if commanded else {}
     bag = Writer(tmp_path / "bag", version=8, storage_plugin=StoragePlugin[storage])
     bag.set_compression(CompressionMode[compression], CompressionFormat.ZSTD)
@@ -113,7 +115,7 @@ def test_real_robots_bag_is_followed(commanded, storage, compression, tmp_path):
             line = bag.add_connection(topic, kind.type, typestore=TYPES)
             for k in range(1 if kind is WRENCH else 0, 100):
                 t, stamp = 0.005 * k, 1_700_000_000 * 10**9 + k * 5_000_000
-                load = -0.7 * (3.7 + 0.6 * (t - 0.005))
+                load = -0.7 * (3.7 + 0.6 * (t - 0.005)) * (1 if topic == right else 2)
                 numbers = (
                     [0, 0, load, 0, 0, 0] if kind is WRENCH else [0.2 + 0.1 * t**3, 0.3 * t**2, 0]
                 )
@@ -122,7 +124,7 @@ def test_real_robots_bag_is_followed(commanded, storage, compression, tmp_path):
         scene,
         tmp_path / "bag",
         {"gravity.2": (-9, -1)},
-        names={"/ft/wrench": "cell"},
+        names={right: "cell"},
         only=["force"],
     )
     assert found.values["gravity.2"] == approx(-3.7, abs=0.02)

@@ -69,9 +69,9 @@ class Reader:
 
     def _named(self, given: Mapping[str, Any], table: Table | None) -> Columns:
         """By the scene's names, in the order of time, and without gaps."""
-        names = Names(self._known, self._renames)
+        names = Names(self._known, self._renames, given)
         found = {title: match for title in given if (match := names.find(title))}
-        names.check_used(given)
+        names.check_used()
         if len({name for name, _ in found.values()}) < len(found):
             raise SceneError("two of its columns or topics stand for one signal")
         own = {n: (table.column(k) if table else given[k], sign) for k, (n, sign) in found.items()}

@@ -97,10 +97,8 @@ def isolated(sim: Simulation, loaded: LoadedScene, thing: str, carrier: str) -> 
     keys = loaded.scene.model_dump(mode="json", exclude_unset=True)
     for section in ("robots", "bodies", "soft_bodies"):
         keys[section] = {k: v for k, v in keys.get(section, {}).items() if k in (*kept, thing)}
-    loops, joins = (
-        {k: _owners(own.parts) for k, own in loaded.scene.loops.items()},
-        _joins(loaded.scene),
-    )
+    loops = {k: _owners(own.parts) for k, own in loaded.scene.loops.items()}
+    joins = _joins(loaded.scene)
     for section, ends in (("loops", loops), ("tendons", joins), ("suction_cups", joins)):
         stated = keys.get(section, {}).items()
         keys[section] = {k: v for k, v in stated if ends[k] & kept and ends[k] <= {*kept, "world"}}

@@ -25,18 +25,26 @@ _TYPES = {JOINTS.type, *_PATHS}
 
 
 def read_bag(path: Path, types: Container[str] = _TYPES) -> Columns:
-    """A message is at its stamp. One without is placed among the others by when it was received."""
-    samples, lags = defaultdict[str, list[tuple[int, int, float]]](list), []
+    """A message is at its stamp. One without is placed among the others by when it was received.
+
+    Of topics that give one name, as /ft/wrench and /ft/wrench_filtered do, the shortest keeps it.
+    The others' signals go by their whole topics, but for joints, which are only repeated there.
+    """
+    samples, lags = defaultdict[tuple[str, str], list[tuple[int, int, float]]](list), []
     for topic, received, message in _messages(path, types):
         if stamp := 10**9 * message.header.stamp.sec + message.header.stamp.nanosec:
             lags.append(received - stamp)
         for name, value in _numbers(topic, message):
-            samples[name].append((stamp, received, value))
-    lag = int(np.median(lags or 0))
-    return {
-        name: Series(*np.array([(1e-9 * (s or r - lag), value) for s, r, value in own]).T)
-        for name, own in samples.items()
-    }
+            samples[topic, name].append((stamp, received, value))
+    lag, columns = int(np.median(lags or 0)), Columns()
+    keepers = {name: topic for topic, name in sorted(samples, key=lambda key: -len(key[0]))}
+    for (topic, name), own in samples.items():
+        if topic != keepers[name]:
+            if name.endswith(JOINTS.fields):
+                continue
+            name = leaf_name(f"{topic}/all", name)
+        columns[name] = Series(*np.array([(1e-9 * (s or r - lag), v) for s, r, v in own]).T)
+    return columns
 
 
 def _messages(path: Path, types: Container[str]) -> Iterator[tuple[str, int, Any]]:
