@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from contactsim.numerics import cache
-from contactsim.numerics.compiler import Kernel, compiled
+from contactsim.numerics.compiler import Kernel, compiled, implement, inlined
 from contactsim.scene.meshes.cache import prepared
 
 DAMAGES = {
@@ -74,6 +74,16 @@ def start(caplog):
         return caplog.text.count("compiling double") > before
 
     return compiles
+
+
+def test_a_function_is_compiled_once_whether_its_callers_are_inlined_or_not():
+    def halved(number): ...
+
+    asked, numbers = [], np.ones(1)
+    implement(halved, lambda kind: asked.append(kind) or (lambda number: number / 2))
+    near, far = inlined(lambda x: halved(x)), compiled(lambda x: halved(x))
+    Kernel(lambda x: near(x[0]) == far(x[0]))(numbers)
+    assert asked == [numba.float64]
 
 
 def damage(folder, how):

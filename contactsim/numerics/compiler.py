@@ -23,7 +23,12 @@ Record = Any
 """One element of a structured array, whose fields read as attributes."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,  # C calls nothing here, and a way in takes a tenth of the compiling
+}
 _unpack, _repack = intrinsic(unpacking), intrinsic(repacking)
 _PACKED = object()  # under whose id a deep copy keeps the rows that it has packed
 
@@ -137,7 +142,7 @@ class Kernel:
 
         entry.__name__ = entry.__qualname__ = function.__name__
         options = {"nogil": self._threaded, "pipeline_class": KernelCompiler}
-        return numba.njit(no_cfunc_wrapper=True, **options, **_OPTIONS)(entry)
+        return numba.njit(**options, **_OPTIONS)(entry)
 
 
 class Call:

@@ -18,7 +18,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import codegen, compiler, compiler_lock, serialize
+from numba.core import codegen, compiler, compiler_lock, serialize, targetconfig
 
 from contactsim.numerics.cache import cached, fingerprint, say_once, source_digest, source_file
 
@@ -137,6 +137,11 @@ class CalleeCompiler(compiler.Compiler):
 
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
         super().__init__(typing, target, _Callee(target.codegen(), "callee"), *rest)
+
+    def define_pipelines(self) -> Any:
+        """Numba compiles a callee anew for each set of its caller's flags, so all show the same."""
+        targetconfig.ConfigStack().top().forceinline = True  # a copy: its own are left alone
+        return super().define_pipelines()
 
 
 class KernelCompiler(compiler.Compiler):
