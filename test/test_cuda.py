@@ -10,7 +10,7 @@ import pytest
 
 pytest.importorskip("numba_cuda")
 from benchmarks.gpu import cases, check, kit
-from benchmarks.gpu.runs import Replay, compare_replays
+from benchmarks.gpu.runs import Replay, Run, compare_replays, load, save
 from contactsim import Batch, DeviceError, SceneError, Simulation
 from contactsim.cuda.build import Wanted
 from contactsim.cuda.graph import Graph
@@ -95,6 +95,12 @@ def test_a_gpu_that_is_full_says_what_to_do():
 def test_the_cpu_refuses_more_worlds_than_fit():
     with pytest.raises(DeviceError, match=r"100,000 worlds .* this machine has .* at most"):
         Batch(soft_sphere_pinch(13), 100_000)
+
+
+def test_a_saved_run_asks_for_the_kernels_that_the_kit_has(tmp_path):
+    run = cases.grasp_run(pinch(), 1, 0.003, 1)
+    save(run, tmp_path / "run.npz")
+    assert numba.typeof(load(Run, tmp_path / "run.npz")) == numba.typeof(run)
 
 
 @pytest.mark.long

@@ -106,7 +106,13 @@ THIN = {
         },
     },
 }
+MIMIC = {  # the coupling's row names one block twice
+    "robots": {"hand": {"urdf": scenes.GRIPPER.with_name("spindle.urdf.xacro")}},
+    "bodies": {"cube": {"box": [0.024] * 3, "position": [0, 0, 0.02]}},
+    "script": [{"duration": 0, "effort": {"hand/gripper": -20}}],
+}
 SCENES = {
+    "mimic": lambda: MIMIC,
     "thin": lambda: THIN,
     "actuators": lambda: ACTUATORS,
     "meshes": lambda: MESHES,
@@ -125,6 +131,7 @@ QUICK = (
     "meshes",
     "actuators",
     "thin",
+    "mimic",
 )
 SLOW = "arch", "beam", "hand_ball", "press", "pneunet", "material_extension", "table_pile", "pile"
 

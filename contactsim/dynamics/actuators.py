@@ -10,7 +10,8 @@ BOND = np.dtype(
         ("first_pin", int),  # an attachment's range of pins; a loop has none
         ("end_pin", int),
         ("strength", float),  # N
-    ]
+    ],
+    align=True,
 )
 
 TENDON = np.dtype(
@@ -19,7 +20,8 @@ TENDON = np.dtype(
         ("end", int),
         ("max_tension", float),  # N
         ("max_speed", float),  # m/s
-    ]
+    ],
+    align=True,
 )
 
 WAYPOINT = np.dtype(
@@ -31,7 +33,8 @@ WAYPOINT = np.dtype(
         ("nodes", int, 4),  # or in a soft body: between these blocks
         ("weights", float, 4),  # all zero on a rigid part
         ("entries", int),  # of J, in its row
-    ]
+    ],
+    align=True,
 )
 
 CUP = np.dtype(
@@ -43,7 +46,8 @@ CUP = np.dtype(
         ("radius", float),  # m
         ("lip", float),  # m: the widest gap that it closes
         ("entries", int),  # of J, in its row
-    ]
+    ],
+    align=True,
 )
 
 HIT = np.dtype(
@@ -52,7 +56,8 @@ HIT = np.dtype(
         ("height", float),  # m, beyond the rim
         ("nodes", int, 3),  # of a soft one
         ("weights", float, 3),
-    ]
+    ],
+    align=True,
 )
 
 SEAL = np.dtype(
@@ -60,5 +65,6 @@ SEAL = np.dtype(
         ("part", int),  # that it closed on, at the start of the last substep, or -1
         ("point", float, 3),  # m: where the suction acted
         ("pull", float, 3),  # the direction that it had, on that part
-    ]
+    ],
+    align=True,
 )

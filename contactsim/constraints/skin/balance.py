@@ -95,14 +95,27 @@ def _exert(
     own: Array, samples: Array, jacobian: BlockMatrix, sign: float, work: Balance, out: Array
 ) -> None:
     """out += sign Σ Jᵀ impulse."""
+    squad_barrier()
     for s in own:
-        squad_barrier()
         sample = samples[s]
         columns, impulse = jacobian.column[entries_of(sample, jacobian)], vec(sample.impulse) * sign
-        for k in range(seat(), len(columns), seats()):
+        k = _next_own(0, columns, work)
+        while k < len(columns):
             slots = out[work.place[columns[k]] :]
             put(slots, vec(slots) + combine(load_mat(work.blocks, sample.first_block + k), impulse))
+            k = _next_own(k + 1, columns, work)
     squad_barrier()
+
+
+@inlined
+def _next_own(k: int, columns: Array, work: Balance) -> int:
+    """The first entry of a row from k on that this lane adds up, or else its length.
+
+    A lane has whole blocks of the island, since a coupling may name one block twice.
+    """
+    while k < len(columns) and work.place[columns[k]] // 3 % seats() != seat():
+        k += 1
+    return k
 
 
 @inlined
@@ -123,9 +136,11 @@ def _begin(own: Array, size: int, samples: Array, problem: Problem, work: Balanc
     _exert(own, samples, problem.jacobian, 1.0, work, work.wanted)
     for s in own:
         columns = problem.jacobian.column[entries_of(samples[s], problem.jacobian)]
-        for k in range(seat(), len(columns) * (samples[s].corners == 0), seats()):
+        k = _next_own(0, columns, work)
+        while k < len(columns) and samples[s].corners == 0:
             put(work.inertia[work.place[columns[k]] :], diagonal_of(problem.mass, columns[k]))
-        squad_barrier()
+            k = _next_own(k + 1, columns, work)
+    squad_barrier()
 
 
 @inlined
@@ -168,8 +183,8 @@ def _find_step(
     for i in range(size):
         for j in range(seat(), i + 1, seats()):
             hessian[i, j] = 0.0
+    squad_barrier()
     for s in own:
-        squad_barrier()
         _add_stiffness(samples[s], problem.jacobian, work)
     squad_barrier()
     for k in range(seat(), size if fresh else 0, seats()):
@@ -186,7 +201,8 @@ def _find_step(
 def _add_stiffness(sample: Record, jacobian: BlockMatrix, work: Balance) -> None:
     """Hessian += Jᵀ slope J."""
     columns = jacobian.column[entries_of(sample, jacobian)]
-    for a in range(seat(), len(columns), seats()):
+    a = _next_own(0, columns, work)
+    while a < len(columns):
         left = transpose(load_mat(work.blocks, sample.first_block + a)) @ mat(sample.slope)
         for b in range(len(columns)):
             row, column = work.place[columns[a]], work.place[columns[b]]
@@ -195,6 +211,7 @@ def _add_stiffness(sample: Record, jacobian: BlockMatrix, work: Balance) -> None
                 for i in range(3):
                     slots = work.hessian[row + i, column:]
                     put(slots, vec(slots) + product[i])
+        a = _next_own(a + 1, columns, work)
 
 
 @inlined
