@@ -85,6 +85,26 @@ def test_tendons_and_cups_take_commands_and_publish(tmp_path):
         assert {"tendons/cord", "suction_cups/cup"} <= {m.ns for m in markers[-1].markers}
 
 
+@pytest.mark.parametrize(
+    ("shape", "mass"),
+    [("cable: [0.002, 0.1]", np.pi * 4e-4), ("sheet: [0.1, 0.06, 0.001]", 0.006)],
+    ids=["cable", "sheet"],
+)
+def test_cable_or_sheet_is_added_weighed_drawn_and_removed(shape, mass, tmp_path):
+    scene = {"timestep": 0.01, "ground": {}}
+    keys = f"{shape}, cell_size: 0.02, density: 1000, position: [0, 0, 0.06]"
+    thin = f"soft_bodies: {{thin: {{{keys}}}}}"
+    with running([*NODE, scenes.saved(tmp_path, scene)], tmp_path) as peer:
+        peer.publisher(String, "objects/add").publish(String(data=thin))
+        loads = peer.listen(WrenchStamped, "contacts/thin/wrench")
+        peer.wait_for(lambda: loads[-1].wrench.force.z == approx(mass * scenes.G, rel=0.01))
+        assert 0 <= peer.listen(Float64, "objects/thin/peak_stress")[-1].data < 1e4
+        markers = peer.listen(MarkerArray, "markers")
+        peer.wait_for(lambda: any("thin" in m.ns and m.points for m in markers[-1].markers))
+        peer.publisher(String, "objects/remove").publish(String(data="thin"))
+        peer.wait_for(lambda: not any("thin" in m.ns and m.points for m in markers[-1].markers))
+
+
 @pytest.mark.long
 def test_pneumatic_hand_picks_a_fruit_under_teleoperation(tmp_path):
     scene = gallery.bundled("fruit_picking") | {"script": []}
